@@ -1,0 +1,10 @@
+from . import datasets as datasets
+from . import get as get
+from . import scoring as scoring
+from . import selectors as selectors
+from . import tl as tl
+from . import transforms as transforms
+from ._errors import BiofsError as BiofsError
+from ._settings import settings as settings
+from ._version import __version__ as __version__
+from .panel import Panel as Panel

@@ -1,0 +1,69 @@
+"""Which samples must stay together in a fold."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from biofs._errors import BiofsError, listing
+from biofs._matrix import Array, Matrix
+
+SubjectKey = str | Literal[False] | None
+_SUBJECT_NAME = re.compile(
+    r"(?!(age|sex|gender|is|n|number)[\W_])(.*[\W_])?(patient|donor|subject|individual|participant)s?"
+    r"[\W_]*(id|identifier|no|nr|num|number|name|code|barcode|uuid)?[\W_]*(ch1)?",
+    re.IGNORECASE,
+)
+
+
+def names_subjects(column: object) -> bool:
+    return _SUBJECT_NAME.fullmatch(str(column)) is not None
+
+
+def subject_column(obs: pd.DataFrame, subject_key: SubjectKey, label_column: str) -> str | None:
+    if subject_key is False:
+        return None
+    if subject_key is not None:
+        if not isinstance(subject_key, str) or subject_key not in obs:
+            raise BiofsError(f"There is no subject column {subject_key!r}. The columns are: {listing(obs, 30)}.")
+        return subject_key
+    codes = {name: _codes(obs[name]) for name in obs if names_subjects(name) and name != label_column}
+    repeating = [name for name in codes if codes[name].max() + 1 < len(obs)]
+    if any((codes[name] != codes[repeating[0]]).any() for name in repeating):
+        raise BiofsError(
+            f"The columns {listing(repeating)} all look like subjects but group the samples differently. "
+            "Name the right one as subject_key, or pass subject_key=False."
+        )
+    return repeating[0] if repeating else None
+
+
+def independent_units(X: Matrix, subjects: pd.Series | None) -> Array:
+    """A number for each sample, shared by those of one subject and by identical ones."""
+    twins = pd.factorize(np.array([hash(row) for row in _row_bytes(X)]))[0]
+    if not twins.any():
+        raise BiofsError("All samples are identical or empty. Check that the right matrix or layer was given.")
+    if subjects is None:
+        return twins
+    n = len(twins)
+    links = sparse.coo_array((np.ones(n), (twins, n + _codes(subjects))), shape=(2 * n, 2 * n))
+    return pd.factorize(connected_components(links, directed=False)[1][twins])[0]
+
+
+def _codes(subjects: pd.Series) -> Array:
+    """Numbered by first appearance. Case and padding are ignored, and a sample without a subject is its own."""
+    names = subjects.astype("string").str.strip().str.casefold()
+    codes = pd.factorize(names.mask(names.isin(["", "nan"])))[0]
+    return pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
+
+
+def _row_bytes(X: Matrix) -> Iterator[bytes]:
+    for i in range(X.shape[0]):
+        if sparse.issparse(X):
+            values, columns = (part[X.indptr[i] : X.indptr[i + 1]] for part in (X.data, X.indices))
+            yield values[values != 0].tobytes() + columns[values != 0].tobytes()
+        else:
+            yield X[i].tobytes()

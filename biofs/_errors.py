@@ -1,0 +1,28 @@
+"""The error that users see, and the wording that its messages share."""
+
+import warnings
+from collections.abc import Iterable
+from inspect import currentframe
+
+
+class BiofsError(ValueError):
+    """Input that biofs cannot use. The message names the cause and the remedy."""
+
+
+def listing(names: Iterable[object], limit: int = 8) -> str:
+    """Quote the first few names and count the rest."""
+    quoted = [repr(str(name)) for name in names]
+    rest = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
+    return ", ".join(quoted[:limit]) + rest if quoted else "none"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def warn(message: str) -> None:
+    """Warn at the first line outside biofs."""
+    frame, level = currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "biofs":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UserWarning, stacklevel=level)

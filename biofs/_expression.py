@@ -1,0 +1,93 @@
+"""The matrix of an AnnData, checked, in memory, and with one column for each identifier."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from scipy import sparse
+
+from biofs._errors import BiofsError, listing
+from biofs._matrix import Array, Matrix, dense_columns, stored_values, take_columns
+
+_LARGEST_VALUE = 1e30
+
+
+def require_anndata(adata: Any) -> None:
+    if not isinstance(adata, AnnData):
+        raise BiofsError(
+            f"Expected an AnnData, but got a {type(adata).__name__}. For a samples x genes table, use "
+            "anndata.AnnData(table); for a file, anndata.read_h5ad(path)."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    X: Matrix
+    """It may be the caller's own matrix, so it is never written to."""
+    genes: pd.Index
+    column_of: Array
+    """For each of the AnnData's variables, its column in ``X``."""
+
+    @classmethod
+    def of(cls, adata: AnnData, layer: str | None = None, rows: Array | None = None) -> "Expression":
+        X = _in_memory(adata, layer)
+        if rows is not None and len(rows) < adata.n_obs:
+            X = X[rows]
+        _require_finite(X, adata.var_names)
+        if adata.var_names.isna().any():
+            raise BiofsError("Some genes have no identifier. Drop them: adata[:, adata.var_names.notna()].")
+        column_of, genes = pd.factorize(adata.var_names.astype(str))
+        return cls(X if len(genes) == adata.n_vars else _average_repeats(X, column_of), genes, column_of)
+
+
+def _in_memory(adata: AnnData, layer: str | None) -> Matrix:
+    layers = [name for name in adata.layers if name is not None]
+    if layer is not None and layer not in layers:
+        raise BiofsError(f"There is no layer {layer!r}. The layers are: {listing(layers)}.")
+    X: Any = adata.X if layer is None else adata.layers[layer]
+    if X is None:
+        raise BiofsError(f"The AnnData has no .X. Set it, or name one of its layers ({listing(layers)}) as layer.")
+    if 0 in adata.shape:
+        raise BiofsError(f"The AnnData is empty: {adata.n_obs} samples x {adata.n_vars} genes. Check any filters.")
+    X = X.to_memory() if hasattr(X, "to_memory") else X
+    if X.dtype.kind not in "biufO":
+        raise BiofsError(f"The matrix holds {X.dtype} values, not real numbers. Convert it to floats.")
+    dtype = np.float32 if X.dtype.itemsize <= 4 else np.float64
+    if not sparse.issparse(X):
+        try:
+            return np.ascontiguousarray(X, dtype=dtype)
+        except (TypeError, ValueError) as error:
+            raise BiofsError(f"The matrix is not all numbers ({error}). Move text columns to .obs.") from error
+    X = sparse.csr_array(X, dtype=dtype)
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def _require_finite(X: Matrix, genes: pd.Index) -> None:
+    values = stored_values(X)
+    extremes = np.fmin.reduce(values, None, initial=0), np.fmax.reduce(values, None, initial=0)
+    if np.abs(extremes).max() > _LARGEST_VALUE:
+        where = np.nonzero(np.abs(values) > _LARGEST_VALUE)
+        columns = np.unique(X.indices[where] if sparse.issparse(X) else where[1])
+        raise BiofsError(
+            f"There are infinite or absurdly large values in {listing(genes[columns])}, as the log of 0 gives. "
+            "Give the values from before the log, or set these to NaN to have them treated as missing."
+        )
+
+
+def _average_repeats(X: Matrix, column_of: Array) -> Matrix:
+    """Average the columns of each identifier, skipping gaps."""
+    first = np.unique(column_of, return_index=True)[1]
+    copies = np.bincount(column_of)
+    repeats, repeated = np.flatnonzero(copies[column_of] > 1), np.flatnonzero(copies > 1)
+    means = pd.DataFrame(dense_columns(X, repeats).T).groupby(column_of[repeats]).mean().to_numpy(X.dtype).T
+    if not sparse.issparse(X):
+        merged = take_columns(X, first)
+        merged[:, repeated] = means
+        return merged
+    first[repeated] = X.shape[1] + np.arange(len(repeated))
+    return sparse.hstack([X, sparse.csr_array(means)], format="csr")[:, first].sorted_indices()

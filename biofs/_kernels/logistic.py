@@ -1,0 +1,98 @@
+"""L2 logistic regression by L-BFGS. Choosing a panel's size takes hundreds of tiny fits."""
+
+import numpy as np
+
+from biofs._kernels import Array, kernel, summing_kernel
+
+_MEMORY = 10
+_MAX_STEPS = 1000
+
+
+@summing_kernel
+def _dot(a: Array, b: Array) -> float:
+    total = 0.0
+    for t in range(len(a)):
+        total += a[t] * b[t]
+    return total
+
+
+@kernel
+def _add(target: Array, factor: float, source: Array) -> None:
+    for t in range(len(target)):
+        target[t] += factor * source[t]
+
+
+@kernel
+def _loss(design: Array, y: Array, weights: Array, ridge: float, coef: Array, gradient: Array, work: Array) -> float:
+    """The penalised loss; fills ``gradient``. ``design`` is terms x samples, and its last term is free."""
+    n_terms, n = design.shape
+    n_classes = len(work)
+    for c in range(n_classes):
+        for i in range(n):
+            work[c, i] = 0.0
+        for j in range(n_terms):
+            _add(work[c], coef[c * n_terms + j], design[j])
+    loss = 0.0
+    for i in range(n):
+        top, total = -np.inf, 0.0
+        for c in range(n_classes):
+            top = max(top, work[c, i])
+        loss += weights[i] * (top - work[y[i], i])
+        for c in range(n_classes):
+            work[c, i] = np.exp(work[c, i] - top)
+            total += work[c, i]
+        loss += weights[i] * np.log(total)
+        for c in range(n_classes):
+            work[c, i] *= weights[i] / total
+        work[y[i], i] -= weights[i]
+    for c in range(n_classes):
+        for j in range(n_terms):
+            at = c * n_terms + j
+            pull = ridge * coef[at] if j < n_terms - 1 else 0.0
+            gradient[at] = _dot(work[c], design[j]) + pull
+            loss += pull * coef[at] / 2
+    return loss
+
+
+@kernel
+def fit(design: Array, y: Array, weights: Array, n_classes: int, ridge: float, tol: float) -> Array:
+    """Softmax coefficients, flattened from classes x terms."""
+    size = n_classes * len(design)
+    coef, gradient, work = np.zeros(size), np.zeros(size), np.zeros((n_classes, len(y)))
+    moves, changes = np.zeros((_MEMORY, size)), np.zeros((_MEMORY, size))
+    curvatures, shares = np.zeros(_MEMORY), np.zeros(_MEMORY)
+    direction, previous = np.zeros(size), np.zeros(size)
+    loss, scaling = _loss(design, y, weights, ridge, coef, gradient, work), 1.0
+    for step in range(_MAX_STEPS):
+        if _dot(gradient, gradient) < tol * tol:
+            break
+        for t in range(size):
+            previous[t], direction[t] = gradient[t], -gradient[t]
+        oldest = max(step - _MEMORY, 0)
+        for past in range(step - 1, oldest - 1, -1):
+            m = past % _MEMORY
+            shares[m] = _dot(moves[m], direction) / curvatures[m]
+            _add(direction, -shares[m], changes[m])
+        for t in range(size):
+            direction[t] *= scaling
+        for past in range(oldest, step):
+            m = past % _MEMORY
+            _add(direction, shares[m] - _dot(changes[m], direction) / curvatures[m], moves[m])
+
+        slope, length, before = _dot(direction, previous), 1.0, loss
+        _add(coef, length, direction)
+        while True:
+            loss = _loss(design, y, weights, ridge, coef, gradient, work)
+            if loss <= before + 1e-4 * length * slope or length < 1e-12:
+                break
+            length /= 2
+            _add(coef, -length, direction)
+
+        m = step % _MEMORY
+        for t in range(size):
+            moves[m, t], changes[m, t] = length * direction[t], gradient[t] - previous[t]
+        curvatures[m] = _dot(moves[m], changes[m])
+        if not curvatures[m] > 0:  # the loss is convex, so only rounding is left
+            break
+        scaling = curvatures[m] / _dot(changes[m], changes[m])
+    return coef

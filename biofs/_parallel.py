@@ -1,0 +1,62 @@
+"""One level of parallelism: tasks run side by side, each on a single BLAS thread."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from numbers import Integral
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed
+from threadpoolctl import ThreadpoolController
+
+from biofs._errors import BiofsError
+from biofs._settings import progress
+
+T = TypeVar("T")
+
+
+class _BlasLimit:
+    """The limit is process-wide, so it is set by the first thread in and lifted by the last one out."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limit: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._holders:
+                self._limit = _thread_pools().limit(limits=1, user_api="blas")
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limit.restore_original_limits()
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+# Threaded BLAS rounds differently on each core count, which could flip near-tied genes.
+single_blas_thread = _BlasLimit()
+
+
+def run_tasks(tasks: Sequence[Callable[[], T]], n_jobs: int | None, description: str) -> list[T]:
+    """Run the tasks on threads, or on the joblib backend in force, and return their results in order."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise BiofsError(f"n_jobs is {n_jobs!r}. Give a number of cores, or None for all of them.")
+    parallel = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator")
+    with single_blas_thread():
+        return list(progress(parallel(delayed(_run)(task) for task in tasks), len(tasks), description))
+
+
+def _run(task: Callable[[], T]) -> T:
+    with single_blas_thread():  # again, for workers in other processes
+        return task()

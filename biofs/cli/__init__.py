@@ -1,0 +1,32 @@
+"""The command line. Its modules import the library only when they run, so that ``--help`` is instant."""
+
+import argparse
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from pkgutil import iter_modules
+
+import biofs
+from biofs._errors import BiofsError
+from biofs.cli import _commands
+from biofs.cli._shared import in_command_line_terms
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="biofs", description=biofs.__doc__)
+    parser.add_argument("--version", action="version", version=f"biofs {biofs.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in iter_modules(_commands.__path__):
+        import_module(f"{_commands.__name__}.{module.name}").register(commands)
+    options = parser.parse_args(arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"biofs: warning: {message}", file=sys.stderr)
+            return options.run(options) or 0
+    except (BiofsError, OSError, MemoryError) as error:
+        print(f"biofs: error: {in_command_line_terms(str(error) or 'Out of memory.')}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("biofs: interrupted", file=sys.stderr)
+        return 130

@@ -1,0 +1,6 @@
+"""Bundled and simulated data."""
+
+from biofs.datasets._bundled import leukemia
+from biofs.datasets._simulate import simulate_array, simulate_counts
+
+__all__ = ["leukemia", "simulate_array", "simulate_counts"]

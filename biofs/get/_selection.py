@@ -1,0 +1,66 @@
+"""Readers of ``tl.select``'s result. ``key`` is its ``key_added``."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from biofs._annotations.results import stored_result, symbols_of
+from biofs._errors import BiofsError
+from biofs.panel import Panel
+
+
+def selection(adata: AnnData, key: str, *, validated: bool = False) -> Mapping[str, Any]:
+    result = stored_result(adata, key, "tl.select")
+    if validated and "folds" not in result:
+        raise BiofsError(f"The result {key!r} was made with cv=None and has no folds. Select again with cv=5.")
+    return result
+
+
+def panel(adata: AnnData, *, key: str = "selected") -> Panel:
+    """The panel that was fitted on all samples."""
+    stored = Panel.from_json(selection(adata, key)["panel"])
+    wanted = adata.var_names.isin(stored.genes)
+    current = dict(zip(adata.var_names[wanted], symbols_of(adata.var[wanted]), strict=True))
+    return replace(stored, symbols=[current.get(g) or s for g, s in zip(stored.genes, stored.symbols, strict=True)])
+
+
+def genes(adata: AnnData, *, key: str = "selected") -> pd.DataFrame:
+    """The panel's genes, best first: ``symbol`` (empty where unknown), ``rank``, ``score`` and ``frequency``."""
+    table = selection(adata, key)["genes"].copy()
+    table.insert(0, "symbol", panel(adata, key=key).symbols)
+    return table
+
+
+def performance(adata: AnnData, *, key: str = "selected") -> pd.DataFrame:
+    """One row per metric.
+
+    ``held_out`` is the estimate for new samples, and ``low`` and ``high`` its 95% interval. ``chance`` is what
+    guessing scores. ``apparent`` scores the genes on the samples that chose them, as many papers do: it is
+    optimistic, and only for comparison with those.
+    """
+    return selection(adata, key)["performance"].copy()
+
+
+def history(adata: AnnData, *, key: str = "selected") -> pd.DataFrame:
+    """The steps of the search on all samples, or the sizes that a ranking tried."""
+    return selection(adata, key)["history"].copy()
+
+
+def folds(adata: AnnData, *, key: str = "selected") -> pd.DataFrame:
+    """One row per outer fold: its size, scores and ``genes``."""
+    result = selection(adata, key, validated=True)
+    chosen = result["fold_genes"].astype({"gene": object}).groupby("fold")["gene"].agg(list)
+    return result["folds"].set_index("fold").assign(genes=chosen)
+
+
+def predictions(adata: AnnData, *, key: str = "selected") -> pd.DataFrame:
+    """One row for each time that a sample was held out: ``fold``, ``truth``, ``predicted``, ``proba_<class>``."""
+    result = selection(adata, key, validated=True)
+    classes, table = np.array(panel(adata, key=key).classes), result["predictions"]
+    named = {name: classes[table[name]] for name in ("truth", "predicted")}
+    proba = {f"proba_{name}": values for name, values in zip(classes, result["proba"].T, strict=True)}
+    return table.assign(**named, **proba).set_index("sample")

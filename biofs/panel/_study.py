@@ -1,0 +1,26 @@
+"""The labelled samples that a recipe is fitted to."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from biofs._matrix import Array, Matrix
+
+Label = str | int | float | bool
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    X: Matrix
+    """Values as measured, gaps included."""
+    y: Array
+    """Positions in ``classes``."""
+    subjects: Array
+    """Samples that share a number must never be parted by a fold."""
+    genes: Array
+    symbols: Array
+    """Empty where unknown."""
+    classes: tuple[Label, ...]
+    reference: int
+
+    def rows(self, rows: Array) -> Self:
+        return replace(self, X=self.X[rows], y=self.y[rows], subjects=self.subjects[rows])

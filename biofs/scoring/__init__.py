@@ -1,0 +1,26 @@
+"""Folds, metrics, classifiers and the cached subset scorer. Labels are codes 0, 1, ... throughout."""
+
+from biofs.scoring._folds import count_subjects, inner_folds, splits_of, stratified_folds
+from biofs.scoring._logistic import LinearModel, Logistic
+from biofs.scoring._metrics import METRICS, Predictions
+from biofs.scoring._subsets import SubsetScorer
+from biofs.scoring._svm import SVM, SVMModel
+
+Classifier = Logistic | SVM
+Model = LinearModel | SVMModel
+
+__all__ = [
+    "METRICS",
+    "SVM",
+    "Classifier",
+    "LinearModel",
+    "Logistic",
+    "Model",
+    "Predictions",
+    "SVMModel",
+    "SubsetScorer",
+    "count_subjects",
+    "inner_folds",
+    "splits_of",
+    "stratified_folds",
+]

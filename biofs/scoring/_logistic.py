@@ -1,0 +1,40 @@
+"""Logistic regression, the classifier of every method that has none of its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from biofs._kernels import logistic
+from biofs._matrix import Array
+from biofs.scoring._folds import balanced_weights
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModel:
+    """A fitted linear classifier."""
+
+    coef: Array
+    """Classes x genes."""
+    intercept: Array
+
+    def class_scores(self, X: Array) -> Array:
+        """Samples x classes. Their softmax gives the probabilities."""
+        return X @ self.coef.T + self.intercept
+
+
+@dataclass(frozen=True)
+class Logistic:
+    """scikit-learn's ``LogisticRegression(C=C, class_weight="balanced")``, without its cost per call."""
+
+    C: float = 0.3
+    tol: float = 1e-6
+
+    def fit(self, X: Array, y: Array) -> LinearModel:
+        n_classes = int(y.max()) + 1
+        design = np.ones((X.shape[1] + 1, len(y)))
+        design[:-1] = X.T
+        # Two softmax rows, -w/2 and w/2, carry half the penalty of the usual single w.
+        ridge = (2 if n_classes == 2 else 1) / (self.C * len(y))
+        coef = logistic.fit(design, y, balanced_weights(y) / len(y), n_classes, ridge, self.tol)
+        coef = coef.reshape(n_classes, -1)
+        return LinearModel(coef[:, :-1].copy(), coef[:, -1].copy())

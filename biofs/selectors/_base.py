@@ -1,0 +1,139 @@
+"""What all selectors share: input checks, and for rankings the choice of size."""
+
+from abc import abstractmethod
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+
+from biofs._errors import BiofsError, listing
+from biofs._matrix import Array, Matrix, dense_columns, zscores
+from biofs._parallel import single_blas_thread
+from biofs.scoring import Classifier, Logistic, inner_folds, splits_of
+from biofs.selectors._size import candidate_sizes, choose_size, size_losses
+
+
+def require_number(name: str, value: Any, low: float, high: float = np.inf, *, whole: bool = False) -> None:
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (is_number and low <= value <= high):
+        limits = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
+        raise BiofsError(f"{name} is {value!r}. Give a {'whole ' if whole else ''}number {limits}.")
+
+
+def require_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
+    if value not in choices:
+        raise BiofsError(f"{name} is {value!r}. Use one of {listing(choices, len(choices))}.")
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """The base of biofs's selectors. A subclass implements ``_select``.
+
+    Attributes
+    ----------
+    selected_
+        The chosen columns, best first.
+    scores_
+        The method's score of each column, higher is better; NaN where it gives none.
+    history_
+        A table of the search, or of the sizes tried. Empty if there was neither.
+    folds_
+        Each sample's inner fold, or ``None`` if no cross-validation was needed.
+    """
+
+    n_genes: int | None
+    cv: int
+    random_state: Any
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Choose the genes. Samples that share a value of ``groups`` stay in one inner fold."""
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32], order="C")
+        check_classification_targets(y)
+        check_consistent_length(y, groups)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise BiofsError("y has only 1 class. Selection needs at least 2.")
+        if sparse.issparse(X) and not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+        with single_blas_thread():
+            return self.fit_checked(X, codes, None if groups is None else np.asarray(groups))
+
+    def fit_checked(self, X: Matrix, y: Array, groups: Array | None) -> Self:
+        """``fit`` for a matrix that is known to be finite, and labels that are codes 0, 1, ..."""
+        self.n_features_in_ = X.shape[1]
+        require_number("cv", self.cv, 2, whole=True)
+        if self.n_genes is not None:
+            require_number("n_genes", self.n_genes, 1, whole=True)
+            if self.n_genes > X.shape[1]:
+                raise BiofsError(f"n_genes is {self.n_genes}, but n_features={X.shape[1]}. Ask for fewer.")
+        self.history_ = pd.DataFrame()
+        self.folds_: Array | None = None
+        self.selected_, self.scores_ = self._select(X, y, groups, check_random_state(self.random_state))
+        return self
+
+    @abstractmethod
+    def _select(self, X: Matrix, y: Array, groups: Array | None, random: np.random.RandomState) -> tuple[Array, Array]:
+        """Return ``selected_`` and ``scores_``."""
+
+    def classifier(self) -> Classifier:
+        """The classifier that ``tl.select`` fits to the chosen genes."""
+        return Logistic()
+
+    def cleans_outliers(self) -> bool:
+        """Whether ``tl.select`` blanks and refills outlying training values first."""
+        return False
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self, "selected_")
+        mask = np.zeros(self.n_features_in_, dtype=bool)
+        mask[self.selected_] = True
+        return mask
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class RankingSelector(Selector):
+    """A selector that ranks genes and keeps the first ones. A subclass implements ``_rank``.
+
+    Parameters
+    ----------
+    n_genes
+        How many to keep. ``None`` chooses up to 30, by ranking afresh in each of ``cv`` inner folds.
+    cv
+        The number of inner folds.
+    random_state
+        Seeds the inner folds.
+    """
+
+    def __init__(self, n_genes: int | None = None, *, cv: int = 5, random_state: Any = None) -> None:
+        self.n_genes = n_genes
+        self.cv = cv
+        self.random_state = random_state
+
+    @abstractmethod
+    def _rank(self, X: Matrix, y: Array, n_genes: int) -> tuple[Array, Array]:
+        """Return the best ``n_genes`` columns in order, and the scores of all."""
+
+    def _select(self, X: Matrix, y: Array, groups: Array | None, random: np.random.RandomState) -> tuple[Array, Array]:
+        if self.n_genes is not None:
+            return self._rank(X, y, self.n_genes)
+        sizes = candidate_sizes(X.shape[1])
+        self.folds_ = inner_folds(y, groups, self.cv, random)
+        losses = np.zeros((len(y), len(sizes)))
+        for train, test in splits_of(self.folds_):
+            ranked = zscores(dense_columns(X, self._rank(X[train], y[train], sizes[-1])[0]))
+            losses[test] = size_losses(ranked, y, train, test, sizes, self.classifier())
+        size, self.history_ = choose_size(sizes, losses, y)
+        return self._rank(X, y, size)

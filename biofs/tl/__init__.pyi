@@ -1,0 +1,1 @@
+from ._select import select as select

@@ -1,0 +1,151 @@
+"""The main job."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+
+from biofs import get
+from biofs._annotations.labels import Groups, Labels
+from biofs._annotations.results import header, require_writable, symbols_of, write_result
+from biofs._annotations.subjects import SubjectKey, independent_units, subject_column
+from biofs._expression import Expression
+from biofs._settings import settings
+from biofs.panel import Recipe, Study
+from biofs.panel._study import Label
+from biofs.selectors import Selector
+from biofs.tl import _record
+from biofs.tl._masks import resolve_mask
+from biofs.tl._recipes import Seed, as_seed, configure, describe, method_name, to_json
+from biofs.validation import fit_and_validate, outer_splits
+
+
+def select(
+    adata: AnnData,
+    groupby: str | None = None,
+    *,
+    method: str | Selector = "distill",
+    n_genes: int | None = None,
+    groups: Groups = None,
+    reference: Label | None = None,
+    subject_key: SubjectKey = None,
+    scale: str = "auto",
+    cv: Any = 5,
+    n_repeats: int = 3,
+    layer: str | None = None,
+    mask_var: Any = None,
+    key_added: str = "selected",
+    rng: Seed = 0,
+    n_jobs: int | None = None,
+    copy: bool = False,
+) -> AnnData | None:
+    """Choose a small panel of genes, and estimate how it does on new samples.
+
+    The whole procedure, from normalisation to the panel's size, is run once on all samples to make the panel,
+    and again in each outer fold to score it on samples that it has not seen.
+
+    Parameters
+    ----------
+    adata
+        Samples x genes, dense or sparse. Genes that share an identifier are averaged.
+    groupby
+        The ``.obs`` column of classes. ``None`` takes ``"label"``, else the only column that could be one.
+        Samples without a label are left out.
+    method
+        A name from ``biofs.selectors.METHODS``, or a configured selector such as ``EFBDBA(alpha=0.8)``.
+    n_genes
+        Exactly this many from a ranking, at most this many from a search. ``None`` lets the method choose.
+    groups
+        The classes to keep; or a mapping that merges and renames them, as ``{"old": "new"}`` or
+        ``{"new": ["old", ...]}``. Classes that it does not name are left out.
+    reference
+        The control class. ``None`` takes one named like control, normal, healthy or NEG, else the first.
+    subject_key
+        Samples that share this ``.obs`` value stay in one fold. ``None`` takes a column with repeats that is
+        named like patient, donor, subject or individual; ``False`` none. Identical samples always stay together.
+    scale
+        ``"counts"``, ``"linear"``, ``"log"``, ``"none"`` (use as is), or ``"auto"`` to decide from the values.
+    cv
+        The number of outer folds, or a scikit-learn splitter of the labelled samples. ``None`` skips the estimate.
+    n_repeats
+        How often a number of folds is drawn afresh.
+    layer
+        Use this instead of ``.X``.
+    mask_var
+        The genes that may be chosen: a boolean array or ``.var`` column. One that biofs made from the labels is
+        redone inside each fold. Any other must have been made without these samples' labels.
+    key_added
+        Where the result goes.
+    rng
+        Seeds the folds and the method.
+    n_jobs
+        How many folds run at once. ``None`` uses every core. It never changes the result.
+    copy
+        Return an annotated copy instead of annotating ``adata``.
+
+    Returns
+    -------
+    ``None``, or the copy. With ``key`` for ``key_added``, it sets:
+
+    ``.var[key]``, ``.var[key_rank]``, ``.var[key_score]``, ``.var[key_frequency]``
+        Chosen or not; the rank from 1; the method's score; the share of outer folds that chose the gene.
+    ``.obs[key_predicted]``, ``.obsm[key_proba]``
+        Out-of-fold predictions, averaged over the repeats. The columns follow ``get.panel(adata).classes``.
+    ``.uns[key]``
+        All that :mod:`biofs.get` reads.
+
+    Examples
+    --------
+    >>> import biofs
+    >>> adata = biofs.datasets.leukemia()
+    >>> biofs.tl.select(adata, n_genes=5)  # doctest: +ELLIPSIS
+    Panel of 5 genes...
+    >>> int(adata.var["selected"].sum())
+    5
+    """
+    require_writable(adata, key_added, "tl.select", copy)
+    if isinstance(groups, Iterable) and not isinstance(groups, str | Mapping):
+        groups = list(groups)
+    labels = Labels.of(adata.obs, groupby, groups, reference)
+    obs = adata.obs.iloc[labels.rows]
+    subject_name = subject_column(obs, subject_key, labels.column)
+    data, seed = Expression.of(adata, layer, labels.rows), as_seed(rng)
+    selector = configure(method, n_genes, len(data.genes), seed)
+    study = Study(
+        X=data.X,
+        y=labels.y,
+        subjects=independent_units(data.X, None if subject_name is None else obs[subject_name]),
+        genes=data.genes.to_numpy(dtype=object),
+        symbols=symbols_of(adata.var)[np.unique(data.column_of, return_index=True)[1]],
+        classes=labels.classes,
+        reference=labels.reference,
+    )
+    params = {
+        "groupby": labels.column,
+        "method": method_name(selector),
+        "n_genes": selector.n_genes,
+        "groups": None if groups is None else to_json(list(groups.items()) if isinstance(groups, Mapping) else groups),
+        "reference": labels.classes[labels.reference],
+        "subject_key": subject_name,
+        "scale": scale,
+        "cv": cv if cv is None or isinstance(cv, int | np.integer) else repr(cv),
+        "n_repeats": n_repeats,
+        "layer": layer,
+        "mask_var": mask_var if mask_var is None or isinstance(mask_var, str) else "(array)",
+        "rng": seed,
+    }
+    recipe = Recipe(selector, scale, resolve_mask(adata, mask_var, data, params, validating=cv is not None))
+    outcome = fit_and_validate(recipe, study, outer_splits(study, cv, n_repeats, seed), seed, n_jobs)
+
+    per_gene = _record.per_gene(outcome, len(study.genes))
+    uns = header("tl.select") | _record.tables(outcome, study, per_gene, obs.index, adata.shape)
+    uns |= {"params": params, "recipe": to_json(describe(recipe, study.genes))}
+    predicted, proba = _record.per_sample(outcome, study, labels.rows, adata.n_obs)
+    var = {suffix: None if values is None else values[data.column_of] for suffix, values in per_gene.items()}
+    result = write_result(
+        adata, key_added, uns, var=var, obs={"_predicted": predicted}, obsm={"_proba": proba}, copy=copy
+    )
+    if settings.verbose:
+        print(get.summary(adata if result is None else result, key=key_added))
+    return result

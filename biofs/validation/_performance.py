@@ -1,0 +1,74 @@
+"""The table of metrics, with intervals.
+
+Folds and repeats reuse the same samples, so their spread says little about the error of their mean. The
+intervals are Wilson's instead, on the number of independent subjects, which is discounted because every
+held-out sample also trains the other folds' models.
+"""
+
+import numpy as np
+import pandas as pd
+
+from biofs._matrix import Array
+from biofs.panel import Study
+from biofs.scoring import METRICS, Predictions
+from biofs.scoring._metrics import chance_levels, scored_classes
+
+_Z = 1.959964
+_OVERLAP_DISCOUNT = 1.25
+
+
+def performance_table(study: Study, held_out: Predictions | None, apparent: Predictions) -> pd.DataFrame:
+    table = pd.DataFrame(np.nan, index=pd.Index(METRICS, name="metric"), columns=["held_out", "low", "high"])
+    if held_out is not None:
+        table[:] = estimates(held_out, study.subjects, study.reference, _OVERLAP_DISCOUNT)
+    table["chance"] = pd.Series(chance_levels(np.bincount(study.y), study.reference))
+    table["apparent"] = pd.Series(apparent.metrics(study.reference))
+    return table
+
+
+def estimates(predictions: Predictions, subjects: Array, reference: int, discount: float) -> Array:
+    """Metrics x (estimate, low, high)."""
+    terms, sizes = predictions.terms(reference), _effective_sizes(predictions, subjects, reference)
+    rows = []
+    for name in METRICS:
+        floor = -1 if name == "mcc" else 0
+        shares = (terms[name] - floor) / (1 - floor)
+        rows.append(floor + (1 - floor) * _wilson_of_mean(shares, sizes[name] / discount))
+    return np.array(rows)
+
+
+def _effective_sizes(predictions: Predictions, subjects: Array, reference: int) -> dict[str, Array]:
+    """How many independent trials stand behind each term of each metric."""
+    samples, first = np.unique(predictions.sample, return_index=True)
+    truth, subjects, confusion = predictions.truth[first], subjects[samples], predictions.confusion
+    classes, scored = range(len(confusion)), scored_classes(len(confusion), reference)
+    inside = np.array([_kish(subjects[truth == label]) for label in classes])
+    outside = np.array([_kish(subjects[truth != label]) for label in classes])
+    called = _kish(subjects) * confusion.sum(axis=0) / confusion.sum()
+    auc = predictions.class_aucs
+    # Newcombe 2006, method 5.
+    crowding = 1 + ((inside + outside) / 2 - 1) * ((1 - auc) / (2 - auc) + auc / (1 + auc))
+    return {
+        "balanced_accuracy": inside,
+        "accuracy": np.array([_kish(subjects)]),
+        "auc": (inside * outside / crowding)[scored],
+        "f1": np.minimum(inside + called, _kish(subjects))[scored],
+        "precision": called[scored],
+        "recall": inside[scored],
+        "specificity": outside[scored],
+        "mcc": np.array([len(inside) ** 2 / (1 / inside).sum()]),
+    }
+
+
+def _kish(subjects: Array) -> float:
+    """The number of subjects, or fewer if some have many more samples than others."""
+    return len(subjects) ** 2 / (np.bincount(subjects) ** 2).sum()
+
+
+def _wilson_of_mean(shares: Array, sizes: Array) -> Array:
+    """The mean of independent shares, and its interval (Zou and Donner's combination of Wilson's)."""
+    shares, sizes = np.clip(shares, 0, 1), np.maximum(sizes, 1e-9)
+    centre = (sizes * shares + _Z**2 / 2) / (sizes + _Z**2)
+    reach = _Z * np.sqrt(sizes * shares * (1 - shares) + _Z**2 / 4) / (sizes + _Z**2)
+    below, above = np.linalg.norm(shares - centre + reach), np.linalg.norm(centre + reach - shares)
+    return np.clip(shares.mean() + np.array([0, -below, above]) / len(shares), 0, 1)
