@@ -1,0 +1,1 @@
+"""biofs beside its peers. Run ``python -m benchmarks DATA [SUITE ...]``."""

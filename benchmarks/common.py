@@ -1,0 +1,41 @@
+"""Timing, and the data that several suites use."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import anndata
+import numpy as np
+
+from biofs._matrix import Array
+from biofs.transforms import prepare
+
+Row = dict[str, Any]
+
+
+def seconds(work: Callable[[], object], *, warm_up: bool = True) -> float:
+    """The median of up to five runs, or of as many as start within three seconds."""
+    if warm_up:
+        work()
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < 3:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def race(task: str, data: str, peer: str, ours: float, theirs: float) -> Row:
+    times = {"biofs (s)": f"{ours:.3g}", "Peer (s)": f"{theirs:.3g}", "Speed-up": f"{theirs / ours:.1f}x"}
+    return {"Task": task, "Data": data, "Peer": peer} | times
+
+
+def expression(data: Path, name: str) -> anndata.AnnData:
+    return anndata.read_h5ad(data / "expression" / f"{name}.h5ad")
+
+
+def arrays(adata: anndata.AnnData) -> tuple[Array, Array]:
+    """Log-scale z-scores and class codes, for estimators."""
+    Z = prepare(np.ascontiguousarray(adata.X, dtype=np.float64)).Z
+    return Z, np.unique(adata.obs["label"].to_numpy(), return_inverse=True)[1]

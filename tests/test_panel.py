@@ -1,0 +1,97 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import biofs
+from biofs import BiofsError, Panel
+
+
+def trained(kind, n_genes=2000):
+    simulate = biofs.datasets.simulate_counts if kind == "counts" else biofs.datasets.simulate_array
+    adata = simulate(120, n_genes, effect=2)
+    if kind == "linear":
+        adata.X = 2**adata.X
+    return biofs.get.panel(biofs.tl.select(adata[:60], n_genes=5, cv=None, copy=True)), adata[60:].copy()
+
+
+def accuracy(panel, adata, **options):
+    return (panel.predict(adata, **options) == adata.obs["label"]).mean()
+
+
+@pytest.mark.parametrize("kind", ["log", "linear", "counts"])
+def test_a_prediction_depends_on_neither_gene_order_nor_other_samples_nor_brightness(kind):
+    panel, new = trained(kind)
+    expected = panel.predict_proba(new)
+    assert accuracy(panel, new) > 0.9
+    pd.testing.assert_frame_equal(panel.predict_proba(new[:, ::-1]), expected)
+    pd.testing.assert_frame_equal(panel.predict_proba(new[[7]]), expected.iloc[[7]])
+    new.X = new.X + 3 if kind == "log" else new.X * 8
+    assert accuracy(panel, new) > 0.9
+
+
+@pytest.mark.parametrize("n_genes", [30, 2000])
+@pytest.mark.parametrize(("kind", "convert"), [("log", np.exp2), ("linear", np.log2), ("counts", np.log1p)])
+def test_another_scale_is_never_scored_as_it_is(kind, convert, n_genes):
+    panel, new = trained(kind, n_genes)
+    new.X = convert(new.X)
+    with pytest.raises(BiofsError, match="not on the scale"):
+        panel.predict(new)
+    assert accuracy(panel, new, align="cohort") > 0.85
+
+
+def test_missing_genes_are_named():
+    panel, new = trained("log")
+    with pytest.raises(BiofsError, match=f"lack 1 of the panel's 5 genes: '{panel.genes[2]}'"):
+        panel.predict(new[:, new.var_names != panel.genes[2]])
+    with pytest.raises(BiofsError, match="align='cohort'"):
+        panel.predict(new[:, panel.genes])
+    assert accuracy(panel, new[:, panel.genes], align="cohort") > 0.9
+
+
+def test_gaps_take_medians_but_an_empty_sample_gets_no_call():
+    panel, new = trained("log")
+    new.X[0, new.var_names.isin(panel.genes)] = np.nan
+    new.X[1:, new.var_names.get_loc(panel.genes[0])] = np.nan
+    with pytest.warns(UserWarning, match="No prediction for 'sample_60'"):
+        assert panel.predict(new).isna().tolist() == [True] + [False] * 59
+    assert accuracy(panel, new[1:]) > 0.85
+
+
+STORED = trained("log", 30)[0].to_json()
+
+
+def paths(node, path=()):
+    for key, child in node.items() if isinstance(node, dict) else ():
+        yield (*path, key)
+        yield from paths(child, (*path, key))
+
+
+@given(path=st.sampled_from(list(paths(json.loads(STORED)))), junk=st.sampled_from([None, "text", [[1]], {}]))
+def test_a_damaged_panel_is_refused(path, junk):
+    node = stored = json.loads(STORED)
+    for key in path[:-1]:
+        node = node[key]
+    if path[-1] == "whole_numbers":
+        del node[path[-1]]
+    else:
+        node[path[-1]] = junk
+    with pytest.raises(BiofsError, match="not a whole biofs panel"):
+        Panel.from_json(json.dumps(stored))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (STORED[:-9], "not a whole"),
+        ("[" * 10**5, "not a whole"),
+        ('{"format": "biofs-panel", "format_version": 99}', "later"),
+    ],
+    ids=["cut", "deep", "later"],
+)
+def test_other_files_are_refused(text, message):
+    with pytest.raises(BiofsError, match=message):
+        Panel.from_json(text)
