@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import pandas as pd
+
 from biofs._matrix import Array, Matrix
 
 Label = str | int | float | bool
@@ -16,6 +18,7 @@ class Study:
     """Positions in ``classes``."""
     subjects: Array
     """Samples that share a number must never be parted by a fold."""
+    obs: pd.DataFrame
     genes: Array
     symbols: Array
     """Empty where unknown."""
@@ -23,4 +26,4 @@ class Study:
     reference: int
 
     def rows(self, rows: Array) -> Self:
-        return replace(self, X=self.X[rows], y=self.y[rows], subjects=self.subjects[rows])
+        return replace(self, X=self.X[rows], y=self.y[rows], subjects=self.subjects[rows], obs=self.obs.iloc[rows])

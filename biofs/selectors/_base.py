@@ -90,6 +90,10 @@ class Selector(SelectorMixin, BaseEstimator):
         """Whether ``tl.select`` blanks and refills outlying training values first."""
         return False
 
+    def prefilter(self) -> Any:
+        """The filter that ``tl.select`` runs before this selector unless told otherwise, or ``None``."""
+        return None
+
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "selected_")
         mask = np.zeros(self.n_features_in_, dtype=bool)

@@ -8,8 +8,8 @@ import pandas as pd
 from anndata import AnnData
 
 from biofs._annotations.results import result_keys, stored_result
+from biofs._annotations.task import Task
 from biofs._errors import BiofsError, listing
-from biofs._expression import Expression
 from biofs._matrix import Array
 from biofs.panel import Recipe
 from biofs.tl._recipes import rebuild
@@ -18,10 +18,8 @@ _TOOL = "tl.select"
 _SAME_TASK = ("groupby", "groups", "layer")
 
 
-def resolve_mask(
-    adata: AnnData, mask_var: Any, data: Expression, params: dict[str, Any], *, validating: bool
-) -> Array | Recipe | None:
-    """A mask over ``data.genes`` or, if biofs made it from the labels, the recipe that makes it again."""
+def resolve_mask(adata: AnnData, mask_var: Any, task: Task, *, validating: bool) -> Array | Recipe | None:
+    """A mask over the study's genes or, if biofs made it from the labels, the recipe that makes it again."""
     if validating:
         _refuse_cut_data(adata)
     if mask_var is None:
@@ -29,15 +27,15 @@ def resolve_mask(
     mask = _as_booleans(adata, mask_var)
     key = _origin(adata, mask) if validating and not mask.all() else None
     if key is None:
-        return np.bincount(data.column_of, weights=mask) > 0
+        return np.bincount(task.column_of, weights=mask) > 0
     earlier = stored_result(adata, key, _TOOL)
     chosen = adata.var_names.isin(earlier["genes"].index)
-    if (chosen != mask).any() or any(earlier["params"].get(name) != params[name] for name in _SAME_TASK):
+    if (chosen != mask).any() or any(earlier["params"].get(name) != task.params[name] for name in _SAME_TASK):
         raise BiofsError(
             f"The mask comes from the result {key!r}, which saw these samples' labels. It can be redone inside "
             f"each fold only as mask_var={key!r} with the same groupby, groups and layer. {_remedy(key)}"
         )
-    return rebuild(json.loads(earlier["recipe"]), data.genes.to_numpy(dtype=object))
+    return rebuild(json.loads(earlier["recipe"]), task.study.genes)
 
 
 def _as_booleans(adata: AnnData, mask_var: Any) -> Array:

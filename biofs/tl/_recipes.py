@@ -1,6 +1,5 @@
 """From ``tl.select``'s arguments to a recipe, and a recipe's stored form."""
 
-import json
 from numbers import Integral
 from typing import Any
 
@@ -48,10 +47,6 @@ def configure(method: str | Selector, n_genes: int | None, n_available: int, see
 
 def method_name(selector: Selector) -> str:
     return next((name for name, kind in METHODS.items() if type(selector) is kind), type(selector).__qualname__)
-
-
-def to_json(value: Any) -> str:
-    return json.dumps(value, default=lambda item: item.tolist() if hasattr(item, "tolist") else repr(item))
 
 
 def describe(recipe: Recipe, genes: Array) -> dict[str, Any]:

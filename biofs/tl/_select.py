@@ -1,23 +1,22 @@
 """The main job."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from anndata import AnnData
 
 from biofs import get
-from biofs._annotations.labels import Groups, Labels
-from biofs._annotations.results import header, require_writable, symbols_of, write_result
-from biofs._annotations.subjects import SubjectKey, independent_units, subject_column
-from biofs._expression import Expression
+from biofs._annotations.labels import Groups
+from biofs._annotations.results import header, require_writable, write_result
+from biofs._annotations.subjects import SubjectKey
+from biofs._annotations.task import Task, to_json
 from biofs._settings import settings
-from biofs.panel import Recipe, Study
+from biofs.panel import Recipe
 from biofs.panel._study import Label
 from biofs.selectors import Selector
 from biofs.tl import _record
 from biofs.tl._masks import resolve_mask
-from biofs.tl._recipes import Seed, as_seed, configure, describe, method_name, to_json
+from biofs.tl._recipes import Seed, as_seed, configure, describe, method_name
 from biofs.validation import fit_and_validate, outer_splits
 
 
@@ -105,44 +104,26 @@ def select(
     5
     """
     require_writable(adata, key_added, "tl.select", copy)
-    if isinstance(groups, Iterable) and not isinstance(groups, str | Mapping):
-        groups = list(groups)
-    labels = Labels.of(adata.obs, groupby, groups, reference)
-    obs = adata.obs.iloc[labels.rows]
-    subject_name = subject_column(obs, subject_key, labels.column)
-    data, seed = Expression.of(adata, layer, labels.rows), as_seed(rng)
-    selector = configure(method, n_genes, len(data.genes), seed)
-    study = Study(
-        X=data.X,
-        y=labels.y,
-        subjects=independent_units(data.X, None if subject_name is None else obs[subject_name]),
-        genes=data.genes.to_numpy(dtype=object),
-        symbols=symbols_of(adata.var)[np.unique(data.column_of, return_index=True)[1]],
-        classes=labels.classes,
-        reference=labels.reference,
-    )
-    params = {
-        "groupby": labels.column,
+    task = Task.of(adata, groupby, groups=groups, reference=reference, subject_key=subject_key, layer=layer)
+    study, seed = task.study, as_seed(rng)
+    selector = configure(method, n_genes, len(study.genes), seed)
+    params = task.params | {
         "method": method_name(selector),
         "n_genes": selector.n_genes,
-        "groups": None if groups is None else to_json(list(groups.items()) if isinstance(groups, Mapping) else groups),
-        "reference": labels.classes[labels.reference],
-        "subject_key": subject_name,
         "scale": scale,
         "cv": cv if cv is None or isinstance(cv, int | np.integer) else repr(cv),
         "n_repeats": n_repeats,
-        "layer": layer,
         "mask_var": mask_var if mask_var is None or isinstance(mask_var, str) else "(array)",
         "rng": seed,
     }
-    recipe = Recipe(selector, scale, resolve_mask(adata, mask_var, data, params, validating=cv is not None))
+    recipe = Recipe(selector, scale, resolve_mask(adata, mask_var, task, validating=cv is not None))
     outcome = fit_and_validate(recipe, study, outer_splits(study, cv, n_repeats, seed), seed, n_jobs)
 
     per_gene = _record.per_gene(outcome, len(study.genes))
-    uns = header("tl.select") | _record.tables(outcome, study, per_gene, obs.index, adata.shape)
+    uns = header("tl.select") | _record.tables(outcome, study, per_gene, study.obs.index, adata.shape)
     uns |= {"params": params, "recipe": to_json(describe(recipe, study.genes))}
-    predicted, proba = _record.per_sample(outcome, study, labels.rows, adata.n_obs)
-    var = {suffix: None if values is None else values[data.column_of] for suffix, values in per_gene.items()}
+    predicted, proba = _record.per_sample(outcome, study, task.rows, adata.n_obs)
+    var = {suffix: None if values is None else values[task.column_of] for suffix, values in per_gene.items()}
     result = write_result(
         adata, key_added, uns, var=var, obs={"_predicted": predicted}, obsm={"_proba": proba}, copy=copy
     )

@@ -1,0 +1,69 @@
+"""The classification task that a tool's arguments pick out of an AnnData."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from anndata import AnnData
+
+from biofs._annotations.labels import Groups, Labels
+from biofs._annotations.results import symbols_of
+from biofs._annotations.subjects import SubjectKey, independent_units, subject_column
+from biofs._expression import Expression
+from biofs._matrix import Array
+from biofs.panel._study import Label, Study
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    study: Study
+    rows: Array
+    """The study's samples among the AnnData's."""
+    column_of: Array
+    """For each of the AnnData's variables, its column in the study."""
+    params: dict[str, Any]
+    """The arguments as they were resolved, fit to be stored."""
+
+    @classmethod
+    def of(
+        cls,
+        adata: AnnData,
+        groupby: str | None,
+        *,
+        groups: Groups,
+        reference: Label | None,
+        subject_key: SubjectKey,
+        layer: str | None,
+    ) -> "Task":
+        if isinstance(groups, Iterable) and not isinstance(groups, str | Mapping):
+            groups = list(groups)
+        labels = Labels.of(adata.obs, groupby, groups, reference)
+        obs = adata.obs.iloc[labels.rows]
+        subject_name = subject_column(obs, subject_key, labels.column)
+        data = Expression.of(adata, layer, labels.rows)
+        study = Study(
+            X=data.X,
+            y=labels.y,
+            subjects=independent_units(data.X, None if subject_name is None else obs[subject_name]),
+            obs=obs,
+            genes=data.genes.to_numpy(dtype=object),
+            symbols=symbols_of(adata.var)[np.unique(data.column_of, return_index=True)[1]],
+            classes=labels.classes,
+            reference=labels.reference,
+        )
+        listed = list(groups.items()) if isinstance(groups, Mapping) else groups
+        params = {
+            "groupby": labels.column,
+            "groups": None if groups is None else to_json(listed),
+            "reference": labels.classes[labels.reference],
+            "subject_key": subject_name,
+            "layer": layer,
+        }
+        return cls(study, labels.rows, data.column_of, params)
+
+
+def to_json(value: Any) -> str:
+    """Text for what ``.uns`` cannot hold as it is."""
+    return json.dumps(value, default=lambda item: item.tolist() if hasattr(item, "tolist") else repr(item))
