@@ -3,11 +3,12 @@
 from biofs.scoring._folds import count_subjects, inner_folds, splits_of, stratified_folds
 from biofs.scoring._logistic import LinearModel, Logistic
 from biofs.scoring._metrics import METRICS, Predictions
+from biofs.scoring._naive_bayes import NaiveBayes, NaiveBayesModel
 from biofs.scoring._subsets import SubsetScorer
 from biofs.scoring._svm import SVM, SVMModel
 
-Classifier = Logistic | SVM
-Model = LinearModel | SVMModel
+Classifier = Logistic | SVM | NaiveBayes
+Model = LinearModel | SVMModel | NaiveBayesModel
 
 __all__ = [
     "METRICS",
@@ -16,6 +17,8 @@ __all__ = [
     "LinearModel",
     "Logistic",
     "Model",
+    "NaiveBayes",
+    "NaiveBayesModel",
     "Predictions",
     "SVMModel",
     "SubsetScorer",
