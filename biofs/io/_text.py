@@ -1,0 +1,88 @@
+"""Opening input files, plain or gzipped, within a size limit."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+from biofs._errors import BiofsError
+from biofs._files import PathLike
+
+MAX_BYTES = 2 * 2**30
+"""The most that a file may hold, once unpacked."""
+MAX_EXPANSION = 200
+"""Past ``_ANY_EXPANSION`` bytes, a gzip may grow by at most this factor. Real data stay far below it."""
+_ANY_EXPANSION = 64 * 2**20
+_BLOCK = 2**20
+
+
+@contextmanager
+def open_bytes(path: PathLike, *, limit: int = MAX_BYTES) -> Iterator[BinaryIO]:
+    """A stream of the file's content, unpacked if it is gzipped. It cannot seek."""
+    file = Path(path).expanduser()
+    if not file.is_file():
+        raise BiofsError(f"There is no file {path}. Check the path.")
+    if file.stat().st_size > limit:
+        raise _too_large(path, limit)
+    with file.open("rb") as stored:
+        if not stored.peek(2).startswith(b"\x1f\x8b"):
+            yield stored
+            return
+        with io.BufferedReader(_Unpacked(stored, path, limit), _BLOCK) as stream:
+            yield stream
+
+
+@contextmanager
+def open_text(path: PathLike, *, limit: int = MAX_BYTES, **options: Any) -> Iterator[TextIO]:
+    """The same as UTF-8 text. ``options``, such as ``newline`` and ``errors``, go to ``io.TextIOWrapper``."""
+    with open_bytes(path, limit=limit) as stream, decoding(path):
+        yield io.TextIOWrapper(stream, encoding="utf-8-sig", **options)
+
+
+@contextmanager
+def decoding(path: PathLike) -> Iterator[None]:
+    """Explain a failure to decode the file's bytes."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise BiofsError(
+            f"{path} is not UTF-8 text (it has the byte {error.object[error.start]:#04x}). "
+            "Save it with the encoding UTF-8; in Excel, as 'CSV UTF-8'."
+        ) from error
+
+
+def _too_large(path: PathLike, limit: int) -> BiofsError:
+    return BiofsError(f"{path} holds more than the limit of {limit / 2**20:,.0f} MiB. Keep fewer features or samples.")
+
+
+class _Unpacked(io.RawIOBase):
+    def __init__(self, stored: BinaryIO, path: PathLike, limit: int) -> None:
+        self._stored, self._path, self._limit = stored, path, limit
+        self._content = gzip.GzipFile(fileobj=stored)
+
+    def readable(self) -> bool:
+        return True
+
+    def readall(self) -> bytes:
+        whole = io.BytesIO()  # grows in place, where joining blocks would need twice the memory
+        while block := self.read(_BLOCK):
+            whole.write(block)
+        return whole.getvalue()
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            count = self._content.readinto(memoryview(buffer)[:_BLOCK])
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise BiofsError(f"{self._path} is cut short or damaged ({error}). Download or copy it again.") from error
+        unpacked = self._content.tell()
+        if unpacked > self._limit:
+            raise _too_large(self._path, self._limit)
+        if unpacked > max(_ANY_EXPANSION, MAX_EXPANSION * self._stored.tell()):
+            raise BiofsError(
+                f"{self._path} unpacks to more than {MAX_EXPANSION} times its size, which is past the limit. "
+                "If it does hold data, unpack it first."
+            )
+        return count
