@@ -2,10 +2,13 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
@@ -14,6 +17,8 @@ from biofs._errors import BiofsError
 from biofs._settings import progress
 
 T = TypeVar("T")
+_batch: ContextVar[int] = ContextVar("batch", default=0)
+_abandoned: set[int] = set()
 
 
 class _BlasLimit:
@@ -52,11 +57,26 @@ def run_tasks(tasks: Sequence[Callable[[], T]], n_jobs: int | None, description:
     """Run the tasks on threads, or on the joblib backend in force, and return their results in order."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise BiofsError(f"n_jobs is {n_jobs!r}. Give a number of cores, or None for all of them.")
-    parallel = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator")
+    parallel, batch = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator"), uuid4().int
     with single_blas_thread():
-        return list(progress(parallel(delayed(_run)(task) for task in tasks), len(tasks), description))
+        try:
+            return list(progress(parallel(delayed(_run)(task, batch) for task in tasks), len(tasks), description))
+        except BaseException:
+            _abandoned.add(batch)
+            raise
 
 
-def _run(task: Callable[[], T]) -> T:
-    with single_blas_thread():  # again, for workers in other processes
-        return task()
+def checkpoint() -> None:
+    """Call between the steps of a long task. Ctrl-C reaches only the main thread; this stops the others."""
+    if _batch.get() in _abandoned:
+        raise CancelledError
+
+
+def _run(task: Callable[[], T], batch: int) -> T:
+    outer = _batch.set(batch)
+    try:
+        with single_blas_thread():  # again, for workers in other processes
+            checkpoint()
+            return task()
+    finally:
+        _batch.reset(outer)

@@ -71,3 +71,11 @@ def balanced_weights(y: Array) -> Array:
     """Sample weights that average 1 and give every class the same total."""
     sizes = np.bincount(y)
     return len(y) / (np.count_nonzero(sizes) * sizes[y])
+
+
+def thinned(rows: Array, y: Array, limit: int) -> Array:
+    """About ``limit`` of the rows at most, evenly spaced within each class. Small classes are kept whole."""
+    if len(rows) <= limit:
+        return rows
+    by_class = [rows[y[rows] == label] for label in np.unique(y[rows])]
+    return np.sort(np.concatenate([own[:: -(-len(own) * len(by_class) // limit)] for own in by_class]))

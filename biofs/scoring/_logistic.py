@@ -22,14 +22,24 @@ class LinearModel:
         return X @ self.coef.T + self.intercept
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Logistic:
     """scikit-learn's ``LogisticRegression(C=C, class_weight="balanced")``, without its cost per call."""
 
     C: float = 0.3
     tol: float = 1e-6
+    directions: Array | None = None
+    """Genes x directions. If given, the regression is on the standardised projections of the samples."""
 
     def fit(self, X: Array, y: Array) -> LinearModel:
+        if self.directions is None:
+            return self._fit(X, y)
+        projected = X @ self.directions
+        spread = np.sqrt((projected * projected).sum(axis=0) / len(y)) + 1e-300
+        model = self._fit(projected / spread, y)
+        return LinearModel(model.coef / spread @ self.directions.T, model.intercept)
+
+    def _fit(self, X: Array, y: Array) -> LinearModel:
         n_classes = int(y.max()) + 1
         design = np.ones((X.shape[1] + 1, len(y)))
         design[:-1] = X.T

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,13 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from biofs._errors import BiofsError, listing
 from biofs._matrix import Array, Matrix, dense_columns, zscores
-from biofs._parallel import single_blas_thread
+from biofs._parallel import checkpoint, single_blas_thread
 from biofs.scoring import Classifier, Logistic, inner_folds, splits_of
-from biofs.selectors._size import candidate_sizes, choose_size, size_losses
+from biofs.scoring._calibration import best_sharpness
+from biofs.scoring._folds import thinned
+from biofs.selectors._size import SIZES, candidate_sizes, choose_size
+
+_MAX_INNER_SAMPLES = 2000
 
 
 def require_number(name: str, value: Any, low: float, high: float = np.inf, *, whole: bool = False) -> None:
@@ -45,8 +49,11 @@ class Selector(SelectorMixin, BaseEstimator):
         A table of the search, or of the sizes tried. Empty if there was neither.
     folds_
         Each sample's inner fold, or ``None`` if no cross-validation was needed.
+    sharpness_
+        The factor that calibrates the classifier's scores, or ``None`` if the selector could not tell.
     """
 
+    citation: ClassVar[str] = ""
     n_genes: int | None
     cv: int
     random_state: Any
@@ -65,8 +72,13 @@ class Selector(SelectorMixin, BaseEstimator):
         with single_blas_thread():
             return self.fit_checked(X, codes, None if groups is None else np.asarray(groups))
 
-    def fit_checked(self, X: Matrix, y: Array, groups: Array | None) -> Self:
-        """``fit`` for a matrix that is known to be finite, and labels that are codes 0, 1, ..."""
+    def fit_checked(self, X: Matrix, y: Array, groups: Array | None, *, units: Array | None = None) -> Self:
+        """``fit`` for a matrix that is known to be finite, and labels that are codes 0, 1, ...
+
+        A recipe that gives z-scores passes each gene's standard deviation as ``units``.
+        """
+        self._units = units
+        self.sharpness_: float | None = None
         self.n_features_in_ = X.shape[1]
         require_number("cv", self.cv, 2, whole=True)
         if self.n_genes is not None:
@@ -121,6 +133,9 @@ class RankingSelector(Selector):
         Seeds the inner folds.
     """
 
+    always_calibrates: ClassVar[bool] = False
+    """Whether ranking is so cheap that a recipe runs the inner folds even when the size is given."""
+
     def __init__(self, n_genes: int | None = None, *, cv: int = 5, random_state: Any = None) -> None:
         self.n_genes = n_genes
         self.cv = cv
@@ -130,14 +145,37 @@ class RankingSelector(Selector):
     def _rank(self, X: Matrix, y: Array, n_genes: int) -> tuple[Array, Array]:
         """Return the best ``n_genes`` columns in order, and the scores of all."""
 
+    def prefix_classifier(self, size: int) -> Classifier:
+        """The classifier for the first genes of the latest ranking."""
+        return self.classifier()
+
     def _select(self, X: Matrix, y: Array, groups: Array | None, random: np.random.RandomState) -> tuple[Array, Array]:
-        if self.n_genes is not None:
-            return self._rank(X, y, self.n_genes)
-        sizes = candidate_sizes(X.shape[1])
+        in_recipe, size = self._units is not None, self.n_genes
+        if size is None or (in_recipe and self.always_calibrates):
+            sizes = candidate_sizes(X.shape[1]) if size is None else [size]
+            scores, truth = self._inner_scores(X, y, groups, sizes, random)
+            chosen = 0
+            if size is None:
+                chosen, self.history_ = choose_size(sizes, scores, truth)
+            size, self.sharpness_ = sizes[chosen], best_sharpness(scores[chosen], truth)
+        # A recipe also reports how larger panels would have done.
+        depth = max(size, min(SIZES[-1], X.shape[1])) if in_recipe else size
+        self.leaders_, scores = self._rank(X, y, depth)
+        return self.leaders_[:size], scores
+
+    def _inner_scores(
+        self, X: Matrix, y: Array, groups: Array | None, sizes: list[int], random: np.random.RandomState
+    ) -> tuple[Array, Array]:
+        """Held-out class scores, sizes x samples x classes, and those samples' labels."""
         self.folds_ = inner_folds(y, groups, self.cv, random)
-        losses = np.zeros((len(y), len(sizes)))
+        scores, tested = [], []
         for train, test in splits_of(self.folds_):
-            ranked = zscores(dense_columns(X, self._rank(X[train], y[train], sizes[-1])[0]))
-            losses[test] = size_losses(ranked, y, train, test, sizes, self.classifier())
-        size, self.history_ = choose_size(sizes, losses, y)
-        return self._rank(X, y, size)
+            train, test = thinned(train, y, _MAX_INNER_SAMPLES), thinned(test, y, _MAX_INNER_SAMPLES)
+            checkpoint()
+            known = X[train]
+            leaders = self._rank(known, y[train], sizes[-1])[0]
+            values = zscores(np.vstack([dense_columns(known, leaders), dense_columns(X[test], leaders)]))
+            models = [self.prefix_classifier(size).fit(values[: len(train), :size], y[train]) for size in sizes]
+            scores.append([m.class_scores(values[len(train) :, :n]) for m, n in zip(models, sizes, strict=True)])
+            tested.append(y[test])
+        return np.concatenate(scores, axis=1), np.concatenate(tested)

@@ -11,7 +11,7 @@ from biofs.transforms._scale import LOG_CEILING, WIDE, Samples
 
 MIN_ANCHORS = 50
 _MAX_ANCHORS = 1000
-_GENOME_WIDE = 1000
+GENOME_WIDE = 1000
 _BLOCK_ROWS = 2000
 _SLOPE_MARGIN = 1.25
 
@@ -115,7 +115,7 @@ class Normalisation:
 def _choose_anchors(X: Matrix, scale: str) -> tuple[str, Array, Array]:
     """Anchors are spread evenly over the brighter half of the genes that nearly every sample shows."""
     nothing = "none", np.zeros(0, np.intp), np.zeros(0)
-    if scale == "none" or X.shape[1] < (WIDE if scale == "counts" else _GENOME_WIDE):
+    if scale == "none" or X.shape[1] < (WIDE if scale == "counts" else GENOME_WIDE):
         return nothing
     filled = _without_gaps(X)
     shown = _column_means(filled != 0 if scale == "log" else filled > 0)
@@ -131,9 +131,9 @@ def _choose_anchors(X: Matrix, scale: str) -> tuple[str, Array, Array]:
 
 def _softening(X: Matrix, scale: str, statistic: str) -> float:
     if scale != "linear":
-        return 2.0 if scale == "counts" and statistic != "total" else 1.0
+        return 8.0 if scale == "counts" and statistic != "total" else 1.0
     sizes = _column_means(abs(_without_gaps(X)))
-    return float(np.median(sizes[sizes > 0])) / 4 if sizes.any() else 1.0
+    return 2 * float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
 
 
 def _column_means(X: Matrix) -> Array:

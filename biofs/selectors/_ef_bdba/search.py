@@ -8,6 +8,7 @@ import pandas as pd
 
 from biofs._kernels.bdba import propose, trim
 from biofs._matrix import Array
+from biofs._parallel import checkpoint
 
 _START_DENSITY = 0.15
 
@@ -36,6 +37,7 @@ class Search:
         accuracy, sizes = score(population), population.sum(axis=1)
         flip, history = self.flip / length, []
         for generation in range(1, self.generations + 1):
+            checkpoint()
             t = generation / self.generations
             cost = size_penalty(generation, self.generations) / length
             scale = self.f_min + (1 - t + 1 / self.generations) * (self.f_max - self.f_min)
