@@ -13,6 +13,10 @@ from biofs.transforms import prepare
 
 Row = dict[str, Any]
 
+# The accuracy suite. The default method's constants were chosen on the first part alone.
+DEVELOPMENT = ("colon", "golub", "prostate", "cns", "srbct", "glioma_nutt", "all_yeoh")
+CONFIRMATION = ("all_bcrabl", "lymphoma", "dlbcl", "breast_gravier", "mll", "lung_bhattacharjee")
+
 
 def seconds(work: Callable[[], object], *, warm_up: bool = True) -> float:
     """The median of up to five runs, or of as many as start within three seconds."""

@@ -9,9 +9,10 @@ from anndata import AnnData
 from scipy import sparse
 
 from biofs._errors import BiofsError, listing
-from biofs._matrix import Array, Matrix, dense_columns, stored_values, take_columns
+from biofs._matrix import Array, Matrix, append_means, stored_values, take_columns
 
 _LARGEST_VALUE = 1e30
+_MISSING_CALL = -127  # in one-byte genotypes
 
 
 def require_anndata(adata: Any) -> None:
@@ -55,6 +56,9 @@ def _in_memory(adata: AnnData, layer: str | None) -> Matrix:
     if X.dtype.kind not in "biufO":
         raise BiofsError(f"The matrix holds {X.dtype} values, not real numbers. Convert it to floats.")
     dtype = np.float32 if X.dtype.itemsize <= 4 else np.float64
+    if X.dtype == np.int8 and not sparse.issparse(X):
+        calls = np.ascontiguousarray(X, dtype=dtype)
+        return np.where(calls == _MISSING_CALL, np.float32("nan"), calls)
     if not sparse.issparse(X):
         try:
             return np.ascontiguousarray(X, dtype=dtype)
@@ -80,14 +84,16 @@ def _require_finite(X: Matrix, genes: pd.Index) -> None:
 
 
 def _average_repeats(X: Matrix, column_of: Array) -> Matrix:
-    """Average the columns of each identifier, skipping gaps."""
-    first = np.unique(column_of, return_index=True)[1]
-    copies = np.bincount(column_of)
-    repeats, repeated = np.flatnonzero(copies[column_of] > 1), np.flatnonzero(copies > 1)
-    means = pd.DataFrame(dense_columns(X, repeats).T).groupby(column_of[repeats]).mean().to_numpy(X.dtype).T
-    if not sparse.issparse(X):
-        merged = take_columns(X, first)
-        merged[:, repeated] = means
-        return merged
-    first[repeated] = X.shape[1] + np.arange(len(repeated))
-    return sparse.hstack([X, sparse.csr_array(means)], format="csr")[:, first].sorted_indices()
+    _, kept, copies = np.unique(column_of, return_index=True, return_counts=True)
+    members = np.split(np.argsort(column_of, kind="stable"), np.cumsum(copies)[:-1])
+    repeated = np.flatnonzero(copies > 1)
+    kept[repeated] = X.shape[1] + np.arange(len(repeated))
+    merged = take_columns(append_means(X, [members[gene] for gene in repeated]), kept)
+    return merged.sorted_indices() if sparse.issparse(merged) else merged
+
+
+def symbols_of(var: pd.DataFrame) -> Array:
+    """Each variable's symbol, or an empty string."""
+    if "symbol" not in var:
+        return np.full(len(var), "", dtype=object)
+    return var["symbol"].astype("string").fillna("").to_numpy(dtype=object)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -40,6 +41,22 @@ def take_columns(X: Matrix, columns: Array) -> Matrix:
 def dense_columns(X: Matrix, columns: Array) -> Array:
     """A float64 copy of some columns."""
     return dense(take_columns(X, columns)).astype(np.float64, copy=False)
+
+
+def append_means(X: Matrix, groups: list[Array]) -> Matrix:
+    """Add a column for each group of columns: their mean, skipping gaps."""
+    if not groups:
+        return X
+    members = pd.DataFrame(dense_columns(X, np.concatenate(groups)).T)
+    group_of = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    means = members.groupby(group_of).mean().to_numpy(X.dtype).T
+    if sparse.issparse(X):
+        return sparse.hstack([X, sparse.csr_array(means)], format="csr")
+    return np.ascontiguousarray(np.hstack([X, means]))
+
+
+def has_gaps(X: Matrix) -> bool:
+    return bool(np.isnan(stored_values(X).max(initial=0)))
 
 
 def require_pairwise_size(n_samples: int, step: str) -> None:

@@ -8,7 +8,7 @@ from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 from biofs.scoring import METRICS, Logistic, Predictions, inner_folds, splits_of
-from biofs.validation._performance import estimates
+from biofs.scoring._performance import estimates
 
 
 @given(seed=st.integers(0, 1000), n_classes=st.integers(2, 5), n_genes=st.integers(1, 30))

@@ -11,8 +11,8 @@ import pandas as pd
 from biofs._annotations.subjects import names_subjects
 from biofs._errors import BiofsError, listing
 from biofs._matrix import Array
-from biofs.panel._study import Label
 
+Label = str | int | float | bool
 Groups = Iterable[Label] | Mapping[Any, Any] | None
 _MAX_CLASSES = 200
 _MANY_NUMBERS = 20
@@ -46,6 +46,15 @@ class Labels:
         if fault:
             raise BiofsError(f"The label column {column!r} {fault}")
         return cls(column, rows, codes[rows], tuple(classes), _reference(classes, reference))
+
+
+def labels_among(obs: pd.DataFrame, groupby: str | None, classes: list[Label]) -> tuple[str, Array]:
+    """The label column, and each sample's position in ``classes`` or -1 if it has no label."""
+    column = _label_column(obs, groupby)
+    codes, found = _encode(obs[column])
+    complaint = "The column {!r} holds {!r}, which the panel does not know. Rename such labels or drop their samples"
+    names = [classes[_find(classes, name, complaint.format(column, name))] for name in found]
+    return column, _recode(codes, names, classes)[0]
 
 
 def _label_column(obs: pd.DataFrame, groupby: str | None) -> str:

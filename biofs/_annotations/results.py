@@ -5,7 +5,6 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from anndata import AnnData
 
@@ -84,10 +83,3 @@ def write_result(
 def _with_columns(table: Any, key: str, columns: Mapping[str, Any]) -> pd.DataFrame:
     table = pd.DataFrame(table).drop(columns=[key + suffix for suffix in columns], errors="ignore")
     return table.assign(**{key + suffix: values for suffix, values in columns.items() if values is not None})
-
-
-def symbols_of(var: pd.DataFrame) -> np.ndarray:
-    """Each variable's symbol, or an empty string."""
-    if "symbol" not in var:
-        return np.full(len(var), "", dtype=object)
-    return var["symbol"].astype("string").fillna("").to_numpy(dtype=object)

@@ -31,7 +31,7 @@ def subject_column(obs: pd.DataFrame, subject_key: SubjectKey, label_column: str
         if not isinstance(subject_key, str) or subject_key not in obs:
             raise BiofsError(f"There is no subject column {subject_key!r}. The columns are: {listing(obs, 30)}.")
         return subject_key
-    codes = {name: _codes(obs[name]) for name in obs if names_subjects(name) and name != label_column}
+    codes = {name: subject_codes(obs[name]) for name in obs if names_subjects(name) and name != label_column}
     repeating = [name for name in codes if codes[name].max() + 1 < len(obs)]
     if any((codes[name] != codes[repeating[0]]).any() for name in repeating):
         raise BiofsError(
@@ -49,11 +49,11 @@ def independent_units(X: Matrix, subjects: pd.Series | None) -> Array:
     if subjects is None:
         return twins
     n = len(twins)
-    links = sparse.coo_array((np.ones(n), (twins, n + _codes(subjects))), shape=(2 * n, 2 * n))
+    links = sparse.coo_array((np.ones(n), (twins, n + subject_codes(subjects))), shape=(2 * n, 2 * n))
     return pd.factorize(connected_components(links, directed=False)[1][twins])[0]
 
 
-def _codes(subjects: pd.Series) -> Array:
+def subject_codes(subjects: pd.Series) -> Array:
     """Numbered by first appearance. Case and padding are ignored, and a sample without a subject is its own."""
     names = subjects.astype("string").str.strip().str.casefold()
     codes = pd.factorize(names.mask(names.isin(["", "nan"])))[0]

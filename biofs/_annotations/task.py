@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from anndata import AnnData
 
-from biofs._annotations.labels import Groups, Labels
-from biofs._annotations.results import symbols_of
+from biofs._annotations.labels import Groups, Label, Labels
 from biofs._annotations.subjects import SubjectKey, independent_units, subject_column
-from biofs._expression import Expression
+from biofs._expression import Expression, symbols_of
 from biofs._matrix import Array
-from biofs.panel._study import Label, Study
+from biofs.panel import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +48,7 @@ class Task:
             subjects=independent_units(data.X, None if subject_name is None else obs[subject_name]),
             obs=obs,
             genes=data.genes.to_numpy(dtype=object),
+            name_order=np.argsort(data.genes.to_numpy(dtype=str), kind="stable"),
             symbols=symbols_of(adata.var)[np.unique(data.column_of, return_index=True)[1]],
             classes=labels.classes,
             reference=labels.reference,
@@ -63,7 +63,25 @@ class Task:
         }
         return cls(study, labels.rows, data.column_of, params)
 
+    @classmethod
+    def again(cls, adata: AnnData, params: Mapping[str, Any]) -> "Task":
+        """The task that stored ``params`` describe."""
+        groups = params.get("groups") and json.loads(params["groups"])
+        return cls.of(
+            adata,
+            params["groupby"],
+            groups=dict(groups) if groups and isinstance(groups[0], list) else groups,
+            reference=params["reference"],
+            subject_key=params.get("subject_key") or False,
+            layer=params.get("layer"),
+        )
+
 
 def to_json(value: Any) -> str:
     """Text for what ``.uns`` cannot hold as it is."""
-    return json.dumps(value, default=lambda item: item.tolist() if hasattr(item, "tolist") else repr(item))
+    return json.dumps(
+        value,
+        default=lambda item: (
+            list(item) if isinstance(item, set) else item.tolist() if hasattr(item, "tolist") else repr(item)
+        ),
+    )

@@ -1,3 +1,12 @@
+from ._comparison import agreement as agreement
+from ._comparison import comparison as comparison
+from ._evidence import covariate_gain as covariate_gain
+from ._evidence import permutation_test as permutation_test
+from ._evidence import random_panels as random_panels
+from ._evidence import size_curve as size_curve
+from ._evidence import stability as stability
+from ._evidence import substitutes as substitutes
+from ._interactions import interactions as interactions
 from ._selection import folds as folds
 from ._selection import genes as genes
 from ._selection import history as history

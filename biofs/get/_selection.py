@@ -1,6 +1,6 @@
 """Readers of ``tl.select``'s result. ``key`` is its ``key_added``."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from biofs._annotations.results import stored_result, symbols_of
+from biofs._annotations.results import stored_result
 from biofs._errors import BiofsError
+from biofs._expression import symbols_of
 from biofs.panel import Panel
 
 
@@ -23,9 +24,17 @@ def selection(adata: AnnData, key: str, *, validated: bool = False) -> Mapping[s
 def panel(adata: AnnData, *, key: str = "selected") -> Panel:
     """The panel that was fitted on all samples."""
     stored = Panel.from_json(selection(adata, key)["panel"])
-    wanted = adata.var_names.isin(stored.genes)
+    symbols = current_symbols(adata, stored.genes, stored.symbols)
+    return replace(
+        stored, symbols=symbols, anchor_symbols=current_symbols(adata, stored.anchors, stored.anchor_symbols)
+    )
+
+
+def current_symbols(adata: AnnData, genes: Collection[str], earlier: list[str] | None = None) -> list[str]:
+    """The genes' symbols in ``.var``, which may have been annotated since the result was made."""
+    wanted = adata.var_names.isin(genes)
     current = dict(zip(adata.var_names[wanted], symbols_of(adata.var[wanted]), strict=True))
-    return replace(stored, symbols=[current.get(g) or s for g, s in zip(stored.genes, stored.symbols, strict=True)])
+    return [current.get(gene) or symbol for gene, symbol in zip(genes, earlier or [""] * len(genes), strict=True)]
 
 
 def genes(adata: AnnData, *, key: str = "selected") -> pd.DataFrame:

@@ -17,15 +17,52 @@ _MAX_NAMES = 30
 def summary(adata: AnnData, *, key: str = "selected") -> str:
     """The panel, its held-out performance, and the decisions that were taken on the way."""
     result, fitted = selection(adata, key), panel(adata, key=key)
-    lines = [*_verdict(result), _genes(result, fitted), *_performance(result), *_decisions(result, fitted)]
+    lines = [
+        *_verdict(result),
+        _genes(result, fitted),
+        *_performance(result),
+        *_evidence(result),
+        *_decisions(result, fitted),
+    ]
     return "\n".join(textwrap.fill(line, 110, subsequent_indent="  ", break_on_hyphens=False) for line in lines)
 
 
 def _verdict(result: Mapping[str, Any]) -> list[str]:
-    balanced = result["performance"].loc["balanced_accuracy"]
+    balanced, batches, lines = result["performance"].loc["balanced_accuracy"], result["batches"], []
     if balanced["low"] <= balanced["chance"]:
-        return ["These data do not support a panel: on held-out samples it is not clearly better than chance."]
-    return []
+        lines.append("These data do not support a panel: on held-out samples it is not clearly better than chance.")
+    if batches and batches["confounded"]:
+        lines.append(
+            f"Batch and class are confounded (Cramér's V {batches['cramers_v']:.2f}): "
+            "the panel may tell batches apart, not classes."
+        )
+    if batches and "folds" in result and not batches["held_out"]:
+        lines.append(
+            "No estimate on held-out batches is possible, since some class lies in one batch or nearly so. "
+            "The figures below are for new samples from these same batches."
+        )
+    return lines
+
+
+def permutation_line(test: Mapping[str, Any]) -> str:
+    return (
+        f"Permutation test: p = {test['pval']:.3g}. Balanced accuracy is {test['observed']:.2f} with the true labels "
+        f"and {test['null'].mean():.2f} on average with {plural(len(test['null']), 'shuffle')}."
+    )
+
+
+def _evidence(result: Mapping[str, Any]) -> list[str]:
+    if "folds" not in result:
+        return []
+    lines = [f"Random panels of this size score {result['random_panels'].mean():.2f}."]
+    if result["stability"]["stability"] <= 1:
+        lines[0] += f" Stability of the genes over the folds is {result['stability']['stability']:.2f} (1 is best)."
+    if gain := result.get("covariate_gain"):
+        lines.append(
+            f"The covariates alone score {gain['covariates_alone']:.2f}; the genes add {gain['gain']:.2f} "
+            f"(95% interval {gain['low']:.2f} to {gain['high']:.2f})."
+        )
+    return lines + ([permutation_line(result["permutation"])] if "permutation" in result else [])
 
 
 def _genes(result: Mapping[str, Any], fitted: Panel) -> str:
@@ -42,7 +79,7 @@ def _performance(result: Mapping[str, Any]) -> list[str]:
     return [
         f"Held-out balanced accuracy {balanced['held_out']:.2f} (95% interval {balanced['low']:.2f} to "
         f"{balanced['high']:.2f}; chance {balanced['chance']:.2f}), AUC {auc['held_out']:.2f}, "
-        f"from {plural(len(result['folds']), 'fold')}."
+        f"from {plural(len(result['folds']), 'fold')}{' of whole batches' * bool(result['batches'].get('held_out'))}."
     ]
 
 
@@ -62,4 +99,7 @@ def _decisions(result: Mapping[str, Any], fitted: Panel) -> list[str]:
         genes += f" Repeated identifiers were averaged ({data['n_vars']:,} columns)."
     if data["n_genes"] > data["n_candidates"]:
         genes += f" Set aside as constant, masked or filtered: {data['n_genes'] - data['n_candidates']:,}."
+    if test := result["prefilter"]:
+        genes += f" {test['n_passed']:,} passed {test['test']} at an FDR of {test['fdr']:g}"
+        genes += f", so the best {test['n_kept']} were kept." if test["topped_up"] else "."
     return [samples, genes]

@@ -8,13 +8,14 @@ import numpy as np
 
 from biofs._errors import BiofsError
 from biofs._matrix import Array
-from biofs.scoring import LinearModel, Model, SVMModel
+from biofs.scoring import LinearModel, Model, NaiveBayesModel, SVMModel
 from biofs.transforms import SCALES, Normalisation, Preparation
+from biofs.transforms._covariates import Covariate
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64_000_000
 _FORMAT = "biofs-panel"
-_MODEL_KINDS = {LinearModel: "linear", SVMModel: "svm"}
+_MODEL_KINDS = {LinearModel: "linear", SVMModel: "svm", NaiveBayesModel: "naive_bayes"}
 
 
 def encode(panel: Any) -> str:
@@ -45,22 +46,34 @@ def decode(text: str | bytes) -> dict[str, Any]:
 
 
 def _panel_fields(stored: dict[str, Any]) -> dict[str, Any]:
-    genes, symbols, anchors = (_names(stored[key]) for key in ("genes", "symbols", "anchors"))
-    classes, preparation = list(stored["classes"]), stored["preparation"]
-    _require(len(genes) == len(symbols) > 0, "genes and symbols do not match")
+    names = {key: _names(stored[key]) for key in ("genes", "symbols", "anchors", "anchor_symbols")}
+    genes, symbols, anchors, anchor_symbols = names.values()
+    substitutes = [_names(own) for own in _list(stored["substitutes"])]
+    covariates = [_covariate(own) for own in _list(stored["covariates"])]
+    classes, preparation = _list(stored["classes"]), stored["preparation"]
+    _require(len(genes) == len(symbols) == len(substitutes) > 0, "the lists of genes do not match")
+    _require(len(anchors) == len(anchor_symbols), "the lists of anchors do not match")
+    _require(_numbers(stored, "sharpness") > 0, "sharpness is not positive")
     _require(len(set(classes)) == len(classes) > 1 and stored["reference"] in classes, "the classes are wrong")
     mean, sd, median = (_numbers(preparation, key, len(genes)) for key in ("mean", "sd", "median"))
     _require((sd > 0).all(), "sd is not positive")
-    return {
-        "genes": genes,
-        "symbols": symbols,
+    return names | {
+        "substitutes": substitutes,
+        "covariates": covariates,
         "classes": classes,
         "reference": stored["reference"],
-        "anchors": anchors,
         "magnitude_range": _numbers(stored, "magnitude_range", 2),
         "preparation": Preparation(_normalisation(preparation["normalisation"], len(anchors)), mean, sd, median),
-        "model": _model(stored["model"], len(genes), len(classes)),
+        "model": _model(stored["model"], len(genes) + sum(len(c.mean) for c in covariates), len(classes)),
+        "sharpness": float(stored["sharpness"]),
     }
+
+
+def _covariate(stored: dict[str, Any]) -> Covariate:
+    name, *levels = _names([stored["name"], *_list(stored["levels"])])
+    mean, sd = (_numbers(stored, key, len(levels) - 1 if levels else 1) for key in ("mean", "sd"))
+    _require((sd > 0).all(), "sd is not positive")
+    return Covariate(name, levels, mean, sd)
 
 
 def _normalisation(stored: dict[str, Any], n_anchors: int) -> Normalisation:
@@ -74,6 +87,7 @@ def _normalisation(stored: dict[str, Any], n_anchors: int) -> Normalisation:
         reference=_numbers(stored, "reference", n_anchors),
         level_range=_numbers(stored, "level_range", 2),
         slope_range=_numbers(stored, "slope_range", 2),
+        scatter_limit=float(_numbers(stored, "scatter_limit")),
         whole_numbers=bool(stored["whole_numbers"]),
     )
 
@@ -81,6 +95,10 @@ def _normalisation(stored: dict[str, Any], n_anchors: int) -> Normalisation:
 def _model(stored: dict[str, Any], n_genes: int, n_classes: int) -> Model:
     if stored["kind"] == "linear":
         return LinearModel(_numbers(stored, "coef", n_classes, n_genes), _numbers(stored, "intercept", n_classes))
+    if stored["kind"] == "naive_bayes":
+        mean, variance = (_numbers(stored, key, n_classes, n_genes) for key in ("mean", "variance"))
+        _require((variance > 0).all(), "a variance is not positive")
+        return NaiveBayesModel(mean, variance, _numbers(stored, "log_prior", n_classes))
     _require(stored["kind"] == "svm", "the kind of classifier is unknown")
     _require(_numbers(stored, "gamma") >= 0, "gamma is negative")
     n_pairs, n_vectors = n_classes * (n_classes - 1) // 2, len(stored["vectors"])
@@ -92,8 +110,13 @@ def _model(stored: dict[str, Any], n_genes: int, n_classes: int) -> Model:
     )
 
 
+def _list(stored: Any) -> list[Any]:
+    _require(isinstance(stored, list), "a list is something else")
+    return stored
+
+
 def _names(stored: Any) -> list[str]:
-    _require(isinstance(stored, list) and all(isinstance(name, str) for name in stored), "a name is not text")
+    _require(all(isinstance(name, str) for name in _list(stored)), "a name is not text")
     return stored
 
 

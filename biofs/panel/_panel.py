@@ -1,6 +1,7 @@
 """The fitted panel."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -9,19 +10,20 @@ import pandas as pd
 from anndata import AnnData
 from scipy.special import softmax
 
+from biofs._annotations.labels import Label, labels_among
+from biofs._annotations.subjects import SubjectKey, subject_codes, subject_column
 from biofs._errors import BiofsError, listing, plural, warn
-from biofs._expression import Expression, require_anndata
+from biofs._expression import require_anndata
 from biofs._files import PathLike, replacing
-from biofs._matrix import Array, dense_columns
+from biofs._matrix import Array
 from biofs.panel import _json
-from biofs.panel._study import Label
-from biofs.scoring import Model
-from biofs.transforms import Preparation, prepare
-from biofs.transforms._normalise import MIN_ANCHORS
+from biofs.panel._align import gene_zscores
+from biofs.scoring import Model, Predictions
+from biofs.scoring._performance import performance_table
+from biofs.transforms import Preparation
+from biofs.transforms._covariates import Covariate, covariate_zscores
 
 Align = Literal["sample", "cohort"]
-_MIN_COHORT = 6
-_MAGNITUDE_MARGIN = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,95 +37,118 @@ class Panel:
     """Identifiers, best first."""
     symbols: list[str]
     """One for each gene; empty where unknown."""
+    substitutes: list[list[str]]
+    """For each gene, those that served as well in its place."""
+    covariates: list[Covariate]
     classes: list[Label]
     reference: Label
     """The control class."""
     anchors: list[str]
     """The genes from which a new sample's depth or brightness is read."""
+    anchor_symbols: list[str]
     magnitude_range: Array
     """Of the training samples' mean absolute value over the genes. Without anchors, it tells the scale."""
     preparation: Preparation
     model: Model
+    sharpness: float
+    """The factor on the model's scores that calibrates its probabilities."""
 
     def __repr__(self) -> str:
         return f"Panel of {plural(len(self.genes), 'gene')} ({listing(self.genes)}) for {listing(self.classes)}"
 
-    def predict(self, adata: AnnData, *, layer: str | None = None, align: Align = "sample") -> pd.Series:
+    def predict(
+        self,
+        adata: AnnData,
+        *,
+        layer: str | None = None,
+        align: Align = "sample",
+        priors: Mapping[Label, float] | None = None,
+    ) -> pd.Series:
         """The most probable class of each sample. The arguments are those of :meth:`predict_proba`."""
-        return most_probable(self.predict_proba(adata, layer=layer, align=align))
+        return most_probable(self.predict_proba(adata, layer=layer, align=align, priors=priors))
 
-    def predict_proba(self, adata: AnnData, *, layer: str | None = None, align: Align = "sample") -> pd.DataFrame:
+    def predict_proba(
+        self,
+        adata: AnnData,
+        *,
+        layer: str | None = None,
+        align: Align = "sample",
+        priors: Mapping[Label, float] | None = None,
+    ) -> pd.DataFrame:
         """Samples x classes. A sample that cannot be scored gets NaN, with a warning.
 
         Parameters
         ----------
         adata
-            Samples x genes, in any gene order. Gaps take the training medians.
+            Samples x genes, in any gene order. Genes are matched by identifier, then by symbol.
+            Gaps take the training medians.
         layer
             Use this instead of ``.X``.
         align
             ``"sample"`` normalises each sample alone against the training reference, and needs data on the
             training scale. ``"cohort"`` standardises each gene within ``adata`` instead. That suits another
             platform or an assay of the panel alone, if the classes are mixed about as they were in training.
+        priors
+            How common each class is among such samples. By default, all are equally common.
         """
-        require_anndata(adata)
-        if align not in ("sample", "cohort"):
-            raise BiofsError(f"align is {align!r}. Use 'sample' or 'cohort'.")
-        data = Expression.of(adata, layer)
-        columns = data.genes.get_indexer(self.genes)
-        if (columns < 0).any():
+        scores = self._scores(adata, layer, align)
+        if priors is not None:
+            shares = np.array([priors.get(name, 0) for name in self.classes], dtype=np.float64)
+            if not (shares > 0).all():
+                raise BiofsError(f"priors must give a positive share for each of {listing(self.classes)}.")
+            scores += np.log(shares)
+        return pd.DataFrame(softmax(scores, axis=1), index=adata.obs_names.copy(), columns=self.classes)
+
+    def evaluate(
+        self,
+        adata: AnnData,
+        groupby: str | None = None,
+        *,
+        layer: str | None = None,
+        align: Align = "sample",
+        subject_key: SubjectKey = None,
+    ) -> pd.DataFrame:
+        """External validation: each metric's ``held_out`` value, 95% interval (``low``, ``high``) and ``chance``.
+
+        ``groupby`` and ``subject_key`` are as in :func:`biofs.tl.select`. Samples without a label, or that cannot
+        be scored, are left out. The result is honest only for samples that took no part in making the panel.
+        """
+        scores = self._scores(adata, layer, align)
+        column, y = labels_among(adata.obs, groupby, self.classes)
+        rows = np.flatnonzero((y >= 0) & ~np.isnan(scores[:, 0]))
+        absent = np.bincount(y[rows], minlength=len(self.classes)) == 0
+        if absent.any():
             raise BiofsError(
-                f"The data lack {(columns < 0).sum()} of the panel's {plural(len(columns), 'gene')}: "
-                f"{listing(np.array(self.genes)[columns < 0])}. Their own identifiers are like "
-                f"{listing(data.genes[:3])}. Use the same identifiers, or select again among the shared genes."
+                f"No sample is labelled {listing(np.array(self.classes)[absent])}, and the metrics need every class. "
+                "Use predict instead."
             )
-        measured = dense_columns(data.X, columns)
-        unusable = np.isnan(measured).all(axis=1)
-        if unusable.all():
-            raise BiofsError("Every value of the panel's genes is missing. Check the matrix or layer.")
-        if align == "cohort":
-            values = _cohort_zscores(data, columns)
-        else:
-            values, foreign = self._sample_zscores(data, columns, measured)
-            unusable |= foreign
-        proba = softmax(self.model.class_scores(values), axis=1)
+        obs = adata.obs.iloc[rows]
+        name = subject_column(obs, subject_key, column)
+        subjects = np.arange(len(rows)) if name is None else subject_codes(obs[name])
+        predictions = Predictions.collect(y[rows], [np.arange(len(rows))], [scores[rows]])
+        return performance_table(predictions, y[rows], subjects, self.classes.index(self.reference), external=True)
+
+    def class_scores(self, values: Array) -> Array:
+        """Log probabilities, up to a constant per sample, from prepared genes and covariates."""
+        return self.sharpness * self.model.class_scores(values)
+
+    def _scores(self, adata: AnnData, layer: str | None, align: Align) -> Array:
+        require_anndata(adata)
+        for covariate in self.covariates:
+            if unknown := covariate.unknown_levels(adata.obs):
+                raise BiofsError(
+                    f"The covariate {covariate.name!r} holds {listing(unknown)}, but the panel knows only "
+                    f"{listing(covariate.levels)}. Use these, or leave the value missing."
+                )
+        genes, unusable = gene_zscores(self, adata, layer, align)
+        scores = self.class_scores(np.hstack([genes, covariate_zscores(self.covariates, adata.obs)]))
         if unusable.any():
-            proba[unusable] = np.nan
+            scores[unusable] = np.nan
             warn(
                 f"No prediction for {listing(adata.obs_names[unusable])}: "
                 "they lack all of the panel's genes or are not on the training scale."
             )
-        return pd.DataFrame(proba, index=adata.obs_names.copy(), columns=self.classes)
-
-    def _sample_zscores(self, data: Expression, columns: Array, measured: Array) -> tuple[Array, Array]:
-        """The panel's z-scores, and which samples are on another scale."""
-        anchors = data.genes.get_indexer(self.anchors)
-        shared = anchors >= 0
-        if self.anchors and shared.sum() < MIN_ANCHORS:
-            raise BiofsError(
-                f"The data hold {shared.sum()} of the {len(anchors)} genes that samples are normalised by, and "
-                f"{MIN_ANCHORS} are needed. Give all the measured genes or, if there are no more, use align='cohort'."
-            )
-        normalisation = self.preparation.normalisation.on_anchors(shared)
-        foreign = normalisation.foreign(data.X, anchors[shared])
-        if not self.anchors:
-            foreign |= self._has_foreign_magnitude(measured)
-        if foreign.mean() > 0.5:
-            raise BiofsError(
-                f"{foreign.sum()} of {plural(len(foreign), 'sample')} are not on the scale that the panel was "
-                f"trained on ({normalisation.scale}). Give values that were processed as the training data "
-                "were, or use align='cohort'."
-            )
-        preparation = replace(self.preparation, normalisation=normalisation)
-        return preparation.apply(data.X, columns, anchors[shared]), foreign
-
-    def _has_foreign_magnitude(self, measured: Array) -> Array:
-        magnitudes = np.abs(np.nan_to_num(measured)).mean(axis=1)
-        low, high = self.magnitude_range
-        # Centred values pass through 0, so only unlogged ones can be too small.
-        unlogged = self.preparation.normalisation.scale in ("linear", "counts")
-        too_small = unlogged & (magnitudes < low / _MAGNITUDE_MARGIN) & ~np.isnan(measured).any(axis=1)
-        return too_small | (magnitudes > high * _MAGNITUDE_MARGIN)
+        return scores
 
     def to_json(self) -> str:
         return _json.encode(self)
@@ -147,9 +172,3 @@ class Panel:
 def most_probable(proba: pd.DataFrame) -> pd.Series:
     labels = pd.Series(proba.columns[np.nan_to_num(proba.to_numpy()).argmax(axis=1)], proba.index, name="predicted")
     return labels.where(proba.notna().all(axis=1).to_numpy())
-
-
-def _cohort_zscores(data: Expression, columns: Array) -> Array:
-    if data.X.shape[0] < _MIN_COHORT:
-        raise BiofsError(f"align='cohort' needs at least {_MIN_COHORT} samples. Give the whole cohort at once.")
-    return prepare(data.X).zscores(columns)

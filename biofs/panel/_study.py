@@ -5,9 +5,8 @@ from typing import Self
 
 import pandas as pd
 
+from biofs._annotations.labels import Label
 from biofs._matrix import Array, Matrix
-
-Label = str | int | float | bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +19,8 @@ class Study:
     """Samples that share a number must never be parted by a fold."""
     obs: pd.DataFrame
     genes: Array
+    name_order: Array
+    """The columns in the order of their identifiers."""
     symbols: Array
     """Empty where unknown."""
     classes: tuple[Label, ...]

@@ -38,6 +38,17 @@ class Predictions:
         k = self.scores.shape[1]
         return np.bincount(self.truth * k + self.scores.argmax(axis=1), minlength=k * k).reshape(k, k)
 
+    @property
+    def balanced_accuracy(self) -> float:
+        return float((self.confusion.diagonal() / self.confusion.sum(axis=1)).mean())
+
+    def fold_balanced_accuracies(self) -> Array:
+        """Each over the classes that the fold holds."""
+        hits, totals = np.zeros((2, self.fold.max() + 1, self.scores.shape[1]))
+        np.add.at(totals, (self.fold, self.truth), 1)
+        np.add.at(hits, (self.fold, self.truth), self.scores.argmax(axis=1) == self.truth)
+        return _ratio(hits, totals).sum(axis=1) / np.count_nonzero(totals, axis=1)
+
     @cached_property
     def class_aucs(self) -> Array:
         """Each class against the rest."""

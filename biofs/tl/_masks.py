@@ -7,35 +7,41 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from biofs._annotations.results import result_keys, stored_result
+from biofs._annotations.results import result_keys
 from biofs._annotations.task import Task
 from biofs._errors import BiofsError, listing
 from biofs._matrix import Array
 from biofs.panel import Recipe
 from biofs.tl._recipes import rebuild
+from biofs.transforms import FDRFilter
 
-_TOOL = "tl.select"
-_SAME_TASK = ("groupby", "groups", "layer")
+_TOOLS = ("tl.select", "tl.compare", "pp.fdr_filter")
+_SAME_TASK = ("groupby", "groups", "layer", "scale")
 
 
-def resolve_mask(adata: AnnData, mask_var: Any, task: Task, *, validating: bool) -> Array | Recipe | None:
-    """A mask over the study's genes or, if biofs made it from the labels, the recipe that makes it again."""
+def resolve_mask(
+    adata: AnnData, mask_var: Any, task: Task, params: dict[str, Any], *, validating: bool
+) -> tuple[Array, Recipe | FDRFilter | None]:
+    """Which of the study's genes are allowed and, if biofs made the mask from the labels, how to make it again."""
     if validating:
         _refuse_cut_data(adata)
+    everything = np.ones(len(task.study.genes), dtype=bool)
     if mask_var is None:
-        return None
+        return everything, None
     mask = _as_booleans(adata, mask_var)
     key = _origin(adata, mask) if validating and not mask.all() else None
     if key is None:
-        return np.bincount(task.column_of, weights=mask) > 0
-    earlier = stored_result(adata, key, _TOOL)
-    chosen = adata.var_names.isin(earlier["genes"].index)
-    if (chosen != mask).any() or any(earlier["params"].get(name) != task.params[name] for name in _SAME_TASK):
+        return np.bincount(task.column_of, weights=mask) > 0, None
+    earlier = adata.uns[key]
+    same_task = all(earlier["params"].get(name) == params[name] for name in _SAME_TASK)
+    if not same_task or "genes" not in earlier or (adata.var_names.isin(earlier["genes"].index) != mask).any():
         raise BiofsError(
-            f"The mask comes from the result {key!r}, which saw these samples' labels. It can be redone inside "
-            f"each fold only as mask_var={key!r} with the same groupby, groups and layer. {_remedy(key)}"
+            f"The mask comes from the result {key!r}, which saw these samples' labels. Only a whole selection or FDR "
+            f"filter, with the same groupby, groups, layer and scale, can be redone inside each fold. {_remedy(key)}"
         )
-    return rebuild(json.loads(earlier["recipe"]), task.study.genes)
+    if "filter" in earlier:
+        return everything, FDRFilter(**json.loads(earlier["filter"]))
+    return everything, rebuild(json.loads(earlier["recipe"]), task.study.genes, "Give it as prefilter instead.")
 
 
 def _as_booleans(adata: AnnData, mask_var: Any) -> Array:
@@ -54,33 +60,46 @@ def _as_booleans(adata: AnnData, mask_var: Any) -> Array:
 
 
 def _label_made(adata: AnnData, key: str) -> Array:
-    """The genes that a stored result chose, on all samples or in any fold."""
+    """The genes that a stored result singled out, on all samples or in any fold."""
     result = adata.uns[key]
-    in_folds = list(result["fold_genes"]["gene"]) if "fold_genes" in result else []
-    return adata.var_names.isin([*result["genes"].index, *in_folds])
+    names = list(result["genes"].index) if "genes" in result else []
+    for table in ("fold_genes", "panels"):
+        names.extend(result[table]["gene"] if table in result else ())
+    return adata.var_names.isin(names)
 
 
 def _origin(adata: AnnData, mask: Array) -> str | None:
     """The stored result that the mask was taken from, if any."""
-    keys = result_keys(adata, _TOOL)
+    keys = result_keys(adata, *_TOOLS)
     for key in keys:
-        if (adata.var_names.isin(adata.uns[key]["genes"].index) == mask).all():
+        if "genes" in adata.uns[key] and (adata.var_names.isin(adata.uns[key]["genes"].index) == mask).all():
             return key
     for key in keys:
         made = _label_made(adata, key)
-        # Where the folds chose most of a narrow table, any mask would lie within their genes.
-        if made[mask].all() and 2 * made.sum() < adata.n_vars:
+        # Where a result chose most of the genes, any mask might lie within them.
+        if (made[mask].all() and 2 * made.sum() < adata.n_vars) or _is_top_of(adata, key, mask):
             return key
     return None
 
 
+def _is_top_of(adata: AnnData, key: str, mask: Array) -> bool:
+    """Whether the mask is a threshold on one of the result's scores."""
+    names = ("pvals", "pvals_adj", "logfoldchanges") if "filter" in adata.uns[key] else (f"{key}_score",)
+    for name in (name for name in names if name in adata.var):
+        values = adata.var[name].to_numpy(dtype=np.float64)
+        values = -values if name.startswith("pvals") else np.abs(values)
+        if values[mask].min() > np.fmax.reduce(values[~mask], initial=-np.inf):
+            return True
+    return False
+
+
 def _refuse_cut_data(adata: AnnData) -> None:
-    for key in result_keys(adata, _TOOL):
+    for key in result_keys(adata, *_TOOLS):
         if adata.n_vars < adata.uns[key]["data"]["n_vars"] and _label_made(adata, key).all():
+            redo = f" with mask_var={key!r}, which is redone inside each fold" * (key in adata.var)
             raise BiofsError(
-                f"These data were cut down to genes that the result {key!r} chose with the labels of all "
-                "samples. No sample is left unseen, so no honest estimate is possible. Give the full data with "
-                f"mask_var={key!r}, which is redone inside each fold. {_remedy(key)}"
+                f"These data were cut down to genes that the result {key!r} chose with the labels of all samples. "
+                f"No sample is left unseen, so no honest estimate is possible. Give the full data{redo}. {_remedy(key)}"
             )
 
 

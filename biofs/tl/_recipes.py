@@ -1,18 +1,25 @@
 """From ``tl.select``'s arguments to a recipe, and a recipe's stored form."""
 
+from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from biofs._errors import BiofsError, listing
 from biofs._matrix import Array
-from biofs.panel import Recipe
+from biofs.panel import Recipe, Study
+from biofs.panel._recipe import Filter
 from biofs.selectors import METHODS, Selector
 from biofs.selectors._base import require_number
+from biofs.selectors._foreign import Foreign
+from biofs.transforms import FDRFilter
+from biofs.transforms._fdr import DEFAULT_FDR
 
 Seed = int | np.random.Generator | None
+Method = str | BaseEstimator
+_PREFILTER_SIZE = 100
 
 
 def as_seed(rng: Seed) -> int:
@@ -22,14 +29,18 @@ def as_seed(rng: Seed) -> int:
     return int(rng)
 
 
-def configure(method: str | Selector, n_genes: int | None, n_available: int, seed: int) -> Selector:
-    if isinstance(method, Selector):
-        selector = clone(method)
-    elif isinstance(method, str) and (name := method.lower().replace("-", "_")) in METHODS:
+def as_names(names: str | Iterable[str] | None) -> list[str]:
+    return [] if names is None else [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def configure(method: Method, n_genes: int | None, n_available: int, seed: int) -> Selector:
+    if isinstance(method, str) and (name := method.lower().replace("-", "_")) in METHODS:
         selector = METHODS[name]()
+    elif isinstance(method, BaseEstimator) and hasattr(method, "get_support"):
+        selector = clone(method) if isinstance(method, Selector) else Foreign(method)
     else:
         raise BiofsError(
-            f"There is no method {method!r}. Give a selector from biofs.selectors, or one of these names: "
+            f"There is no method {method!r}. Give a selector of biofs or scikit-learn, or one of these names: "
             f"{listing(METHODS, len(METHODS))}."
         )
     if n_genes is not None:
@@ -45,30 +56,70 @@ def configure(method: str | Selector, n_genes: int | None, n_available: int, see
     return selector
 
 
-def method_name(selector: Selector) -> str:
-    return next((name for name, kind in METHODS.items() if type(selector) is kind), type(selector).__qualname__)
+def configure_prefilter(prefilter: Method | None, selector: Selector, n_available: int, seed: int) -> Filter | None:
+    if prefilter is None:
+        return selector.prefilter()
+    if isinstance(prefilter, FDRFilter):
+        return clone(prefilter)
+    if not isinstance(prefilter, str):
+        return configure(prefilter, None, n_available, seed)
+    name = prefilter.lower()
+    if name in METHODS:
+        return configure(name, min(max(_PREFILTER_SIZE, selector.n_genes or 0), n_available), n_available, seed)
+    if name not in (*DEFAULT_FDR, "none"):
+        raise BiofsError(f"There is no prefilter {prefilter!r}. Use {listing([*DEFAULT_FDR, 'none'])} or a method.")
+    return None if name == "none" else FDRFilter(name)
 
 
-def describe(recipe: Recipe, genes: Array) -> dict[str, Any]:
-    mask = recipe.mask
-    return {
-        "method": method_name(recipe.selector),
-        "parameters": recipe.selector.get_params(deep=False),
-        "scale": recipe.scale,
-        "mask": describe(mask, genes) if isinstance(mask, Recipe) else None if mask is None else genes[mask],
+def find_genes(study: Study, names: list[str], argument: str, *, one_each: bool) -> Array:
+    """Columns by identifier or else by symbol."""
+    columns: list[int] = []
+    for name in names:
+        by_id, by_symbol = (np.flatnonzero(labels == str(name)) for labels in (study.genes, study.symbols))
+        found = by_id if len(by_id) and one_each else np.union1d(by_id, by_symbol)
+        if not len(found) or not name:
+            raise BiofsError(f"{argument} names {name!r}, which is neither an identifier nor a symbol in these data.")
+        if one_each and len(found) > 1:
+            raise BiofsError(f"{argument} names {name!r}, which is {listing(study.genes[found])}. Name one of these.")
+        columns.extend(found)
+    return np.unique(np.array(columns, dtype=np.intp))
+
+
+def method_name(step: Any) -> str:
+    if isinstance(step, FDRFilter):
+        return step.test
+    kind = type(step.estimator if isinstance(step, Foreign) else step)
+    return next((name for name, known in METHODS.items() if kind is known), kind.__qualname__)
+
+
+def describe(step: Recipe | Filter | None, genes: Array) -> dict[str, Any] | None:
+    if step is None:
+        return None
+    if not isinstance(step, Recipe):
+        name = "fdr" if isinstance(step, FDRFilter) else method_name(step)
+        return {"method": name, "parameters": step.get_params(deep=False)}
+    return {name: describe(getattr(step, name), genes) for name in ("selector", "prefilter", "mask")} | {
+        "scale": step.scale,
+        "barred": [] if step.allowed is None else genes[~step.allowed],
+        "include": genes[step.include],
+        "covariates": step.covariates,
     }
 
 
-def rebuild(described: dict[str, Any], genes: Array) -> Recipe:
-    if described["method"] not in METHODS:
-        raise BiofsError(
-            f"The mask was chosen by {described['method']}, which biofs cannot run again inside each fold. "
-            "Select from all genes instead, or skip the estimate with cv=None."
-        )
-    mask = described["mask"]
-    if isinstance(mask, list):
-        allowed = set(mask)
-        mask = np.array([gene in allowed for gene in genes])
-    elif mask is not None:
-        mask = rebuild(mask, genes)
-    return Recipe(METHODS[described["method"]](**described["parameters"]), described["scale"], mask)
+def rebuild(described: dict[str, Any] | None, genes: Array, remedy: str) -> Any:
+    """Undo :func:`describe`. ``remedy`` ends the error for a selector that is not biofs's own."""
+    if described is None:
+        return None
+    if "method" in described:
+        kinds: dict[str, Any] = METHODS | {"fdr": FDRFilter}
+        if described["method"] not in kinds:
+            raise BiofsError(f"{described['method']} is not stored with a result, so it cannot be run again. {remedy}")
+        return kinds[described["method"]](**described["parameters"])
+    barred, included = set(described["barred"]), set(described["include"])
+    return Recipe(
+        **{name: rebuild(described[name], genes, remedy) for name in ("selector", "prefilter", "mask")},
+        scale=described["scale"],
+        allowed=np.array([gene not in barred for gene in genes]),
+        include=np.flatnonzero([gene in included for gene in genes]),
+        covariates=tuple(described["covariates"]),
+    )

@@ -1,34 +1,36 @@
 """The main job."""
 
+from functools import partial
 from typing import Any
 
-import numpy as np
 from anndata import AnnData
 
 from biofs import get
-from biofs._annotations.labels import Groups
+from biofs._annotations.labels import Groups, Label
 from biofs._annotations.results import header, require_writable, write_result
 from biofs._annotations.subjects import SubjectKey
 from biofs._annotations.task import Task, to_json
 from biofs._settings import settings
-from biofs.panel import Recipe
-from biofs.panel._study import Label
-from biofs.selectors import Selector
 from biofs.tl import _record
-from biofs.tl._masks import resolve_mask
-from biofs.tl._recipes import Seed, as_seed, configure, describe, method_name
-from biofs.validation import fit_and_validate, outer_splits
+from biofs.tl._design import Design, Names
+from biofs.tl._recipes import Method, Seed, describe, method_name
+from biofs.validation import _probes, fit_and_validate
 
 
 def select(
     adata: AnnData,
     groupby: str | None = None,
     *,
-    method: str | Selector = "distill",
+    method: Method = "distill",
     n_genes: int | None = None,
+    prefilter: Method | None = None,
     groups: Groups = None,
     reference: Label | None = None,
     subject_key: SubjectKey = None,
+    batch_key: str | None = None,
+    include: Names = None,
+    exclude: Names = None,
+    covariates: Names = None,
     scale: str = "auto",
     cv: Any = 5,
     n_repeats: int = 3,
@@ -52,9 +54,14 @@ def select(
         The ``.obs`` column of classes. ``None`` takes ``"label"``, else the only column that could be one.
         Samples without a label are left out.
     method
-        A name from ``biofs.selectors.METHODS``, or a configured selector such as ``EFBDBA(alpha=0.8)``.
+        A name from ``biofs.selectors.METHODS``, a configured selector such as ``EFBDBA(alpha=0.8)``,
+        or any selector of scikit-learn.
     n_genes
         Exactly this many from a ranking, at most this many from a search. ``None`` lets the method choose.
+    prefilter
+        Run inside each fold, before the method: ``"qvalue"``, ``"edger"`` or ``"limma"`` (in R), ``"bh"``, a
+        configured ``FDRFilter``, a method's name (which keeps 100 genes), any selector, or ``"none"``.
+        ``None`` is the method's own.
     groups
         The classes to keep; or a mapping that merges and renames them, as ``{"old": "new"}`` or
         ``{"new": ["old", ...]}``. Classes that it does not name are left out.
@@ -63,6 +70,14 @@ def select(
     subject_key
         Samples that share this ``.obs`` value stay in one fold. ``None`` takes a column with repeats that is
         named like patient, donor, subject or individual; ``False`` none. Identical samples always stay together.
+    batch_key
+        An ``.obs`` column of batches or sites. The outer folds then hold out whole batches, and the summary says
+        if batch and class are confounded.
+    include, exclude
+        Identifiers or symbols that the panel must, or must not, hold. Included genes count towards ``n_genes``,
+        and must have been chosen without these samples' labels.
+    covariates
+        ``.obs`` columns, such as age, that the classifier uses beside the genes. Genes are chosen for what they add.
     scale
         ``"counts"``, ``"linear"``, ``"log"``, ``"none"`` (use as is), or ``"auto"`` to decide from the values.
     cv
@@ -105,23 +120,20 @@ def select(
     """
     require_writable(adata, key_added, "tl.select", copy)
     task = Task.of(adata, groupby, groups=groups, reference=reference, subject_key=subject_key, layer=layer)
-    study, seed = task.study, as_seed(rng)
-    selector = configure(method, n_genes, len(study.genes), seed)
-    params = task.params | {
-        "method": method_name(selector),
-        "n_genes": selector.n_genes,
-        "scale": scale,
-        "cv": cv if cv is None or isinstance(cv, int | np.integer) else repr(cv),
-        "n_repeats": n_repeats,
-        "mask_var": mask_var if mask_var is None or isinstance(mask_var, str) else "(array)",
-        "rng": seed,
-    }
-    recipe = Recipe(selector, scale, resolve_mask(adata, mask_var, task, validating=cv is not None))
-    outcome = fit_and_validate(recipe, study, outer_splits(study, cv, n_repeats, seed), seed, n_jobs)
+    genes = {"mask_var": mask_var, "include": include, "exclude": exclude, "covariates": covariates}
+    design = Design.of(adata, task, scale=scale, batch_key=batch_key, cv=cv, n_repeats=n_repeats, rng=rng, **genes)
+    study, recipe = task.study, design.recipe(method, n_genes, prefilter)
+    probes = [_probes.other_sizes, partial(_probes.random_panels, design.seed), _probes.covariates_alone]
+    outcome = fit_and_validate(recipe, study, design.splits, design.seed, n_jobs, probes)
 
     per_gene = _record.per_gene(outcome, len(study.genes))
-    uns = header("tl.select") | _record.tables(outcome, study, per_gene, study.obs.index, adata.shape)
-    uns |= {"params": params, "recipe": to_json(describe(recipe, study.genes))}
+    uns = header("tl.select") | _record.tables(outcome, study, per_gene, adata.shape)
+    uns["params"] = design.params | {
+        "method": method_name(recipe.selector),
+        "n_genes": recipe.selector.n_genes,
+        "prefilter": None if recipe.prefilter is None else method_name(recipe.prefilter),
+    }
+    uns |= {"recipe": to_json(describe(recipe, study.genes)), "batches": design.batches}
     predicted, proba = _record.per_sample(outcome, study, task.rows, adata.n_obs)
     var = {suffix: None if values is None else values[task.column_of] for suffix, values in per_gene.items()}
     result = write_result(

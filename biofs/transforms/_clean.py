@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from biofs._kernels.neighbours import fill_from_neighbours
-from biofs._matrix import Array, Matrix, column_quantiles, dense_columns, require_pairwise_size, stored_values
+from biofs._matrix import Array, Matrix, column_quantiles, dense_columns, has_gaps, require_pairwise_size, stored_values
 
 _N_NEIGHBOURS = 3
 _BLOCK_CELLS = 10_000_000
@@ -27,10 +27,10 @@ def fill_by_neighbours(X: Array) -> Array:
 
 def fill_by_medians(X: Matrix) -> None:
     """In place. A gene without any value becomes 0."""
+    if not has_gaps(X):
+        return
     values = stored_values(X)
     gaps = np.nonzero(np.isnan(values))
-    if not len(gaps[0]):
-        return
     columns, column_of_gap = np.unique(X.indices[gaps] if sparse.issparse(X) else gaps[1], return_inverse=True)
     blocks = np.array_split(columns, -(-len(columns) * X.shape[0] // _BLOCK_CELLS))
     medians = np.concatenate([column_quantiles(dense_columns(X, block), [0.5])[0] for block in blocks])

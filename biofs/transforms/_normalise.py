@@ -1,19 +1,28 @@
 """Bringing each sample, on its own, to the training samples' depth or brightness and to a log scale."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from biofs._matrix import Array, Matrix, column_quantiles, dense_columns, largest, stored_values, take_columns
+from biofs._kernels.csr import scale_rows
+from biofs._matrix import Array, Matrix, column_quantiles, dense_columns, has_gaps, largest, stored_values, take_columns
 from biofs.transforms._scale import LOG_CEILING, WIDE, Samples
 
 MIN_ANCHORS = 50
 _MAX_ANCHORS = 1000
 GENOME_WIDE = 1000
 _BLOCK_ROWS = 2000
-_SLOPE_MARGIN = 1.25
+_MARGIN = 1.25
+
+
+class _Comparison(NamedTuple):
+    """Of each sample with the reference; NaN for one that has nothing to compare."""
+
+    level: Array
+    slope: Array
+    scatter: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +44,8 @@ class Normalisation:
     level_range: Array
     slope_range: Array
     """Of the training samples' regressions on the reference. Data on another scale fall far outside it."""
+    scatter_limit: float
+    """The most that a training sample strays from the reference."""
     whole_numbers: bool
 
     @classmethod
@@ -44,10 +55,10 @@ class Normalisation:
         statistic, anchors, reference = _choose_anchors(typical, scale)
         softening = _softening(typical, scale, statistic)
         whole_numbers = scale == "counts" and bool(Samples.of(typical).whole.all())
-        learnt = cls(scale, softening, statistic, reference, np.zeros(2), np.zeros(2), whole_numbers)
+        learnt = cls(scale, softening, statistic, reference, np.zeros(2), np.zeros(2), 0.0, whole_numbers)
         if statistic == "median":
-            levels, slopes = learnt._compare(typical, anchors)
-            learnt = replace(learnt, level_range=_range(levels), slope_range=_range(slopes))
+            levels, slopes, scatters = map(_range, learnt._compare(typical, anchors))
+            learnt = replace(learnt, level_range=levels, slope_range=slopes, scatter_limit=float(scatters[1]))
         return learnt, anchors
 
     def on_anchors(self, kept: Array) -> Self:
@@ -55,7 +66,7 @@ class Normalisation:
 
     def corrections(self, X: Matrix, anchors: Array) -> Array:
         """By how much, in log2, each sample is too deep or too bright."""
-        levels = np.nan_to_num(self._compare(X, anchors)[0])
+        levels = np.nan_to_num(self._compare(X, anchors).level)
         if self.scale == "counts":
             return levels
         low, high = self.level_range
@@ -64,24 +75,33 @@ class Normalisation:
         return levels * np.clip(outside / max((high - low) / 2, 1e-6), 0, 1)
 
     def to_log(self, X: Matrix, corrections: Array | None = None) -> Matrix:
-        """A corrected, log-scale copy. Counts and intensities keep their zeros, and so stay sparse."""
-        logged = X.copy()
-        values = stored_values(logged)
-        by_sample = np.zeros(X.shape[0]) if corrections is None else corrections
-        if self.scale in ("counts", "linear"):
-            values *= _spread_over_rows(np.exp2(-by_sample) / self.softening, X)
-            if self.scale == "linear":
-                np.arcsinh(values, out=values)
-            else:
-                np.log1p(np.maximum(values, 0, out=values), out=values)
-            values /= np.log(2)
-        elif corrections is not None:
-            values -= _spread_over_rows(corrections, X)
-        return logged
+        """Correct and take logs, in place. Counts and intensities keep their zeros, and so stay sparse."""
+        values = stored_values(X)
+        if self.scale not in ("counts", "linear"):
+            if corrections is not None:
+                values -= corrections[:, None]
+            return X
+        factors = (np.exp2(np.zeros(X.shape[0]) if corrections is None else -corrections) / self.softening).astype(
+            X.dtype
+        )
+        if sparse.issparse(X):
+            scale_rows(values, X.indptr, factors)
+        else:
+            values *= factors[:, None]
+        if self.scale == "linear":
+            np.arcsinh(values, out=values)
+        else:
+            np.log1p(np.maximum(values, 0, out=values), out=values)
+        values /= values.dtype.type(np.log(2))
+        return X
+
+    def is_unfamiliar(self, X: Matrix, anchors: Array) -> bool:
+        """Whether the typical sample strays from the reference, gene by gene, more than any in training did."""
+        return bool(np.median(np.nan_to_num(self._compare(X, anchors).scatter)) > _MARGIN * self.scatter_limit)
 
     def foreign(self, X: Matrix, anchors: Array) -> Array:
         """Which samples cannot be on the training scale."""
-        levels, slopes = self._compare(X, anchors)
+        levels, slopes, _ = self._compare(X, anchors)
         foreign = np.isnan(levels)
         samples = Samples.of(X)
         if self.scale == "counts":
@@ -93,23 +113,20 @@ class Normalisation:
                 foreign |= (samples.greatest < LOG_CEILING) & (self.reference.max() > np.log2(4 * LOG_CEILING))
             low, high = self.slope_range
             slack = (high - low) / 2
-            foreign |= ~(slopes >= low / _SLOPE_MARGIN - slack) | (slopes > high * _SLOPE_MARGIN + slack)
+            foreign |= ~(slopes >= low / _MARGIN - slack) | (slopes > high * _MARGIN + slack)
         return foreign
 
-    def _compare(self, X: Matrix, anchors: Array) -> tuple[Array, Array]:
-        """Each sample's level and slope; NaN if it has nothing to read them from."""
-        levels, slopes = np.zeros(X.shape[0]), np.ones(X.shape[0])
-        if self.statistic == "none":
-            return levels, slopes
+    def _compare(self, X: Matrix, anchors: Array) -> _Comparison:
+        levels, slopes, scatters = np.zeros(X.shape[0]), np.ones(X.shape[0]), np.zeros(X.shape[0])
         for start in range(0, X.shape[0], _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
             if self.statistic == "total":
-                levels[rows] = _total_levels(take_columns(X[rows], anchors), self.reference)
-            else:
+                levels[rows] = _total_levels(X[rows], anchors, self.reference)
+            elif self.statistic == "median":
                 logs = _logs(dense_columns(X[rows], anchors), self.scale)
-                levels[rows] = column_quantiles((logs - self.reference).T, [0.5])[0]
-                slopes[rows] = _slopes(logs, self.reference)
-        return levels, slopes
+                low, levels[rows], high = column_quantiles((logs - self.reference).T, [0.25, 0.5, 0.75])
+                slopes[rows], scatters[rows] = _slopes(logs, self.reference), high - low
+        return _Comparison(levels, slopes, scatters)
 
 
 def _choose_anchors(X: Matrix, scale: str) -> tuple[str, Array, Array]:
@@ -141,26 +158,24 @@ def _column_means(X: Matrix) -> Array:
 
 
 def _without_gaps(X: Matrix) -> Matrix:
-    if np.isnan(stored_values(X)).any():
+    if has_gaps(X):
         X = X.copy()
         np.nan_to_num(stored_values(X), copy=False)
     return X
-
-
-def _spread_over_rows(by_sample: Array, X: Matrix) -> Array:
-    by_sample = by_sample.astype(X.dtype)
-    return np.repeat(by_sample, np.diff(X.indptr)) if sparse.issparse(X) else by_sample[:, None]
 
 
 def _logs(values: Array, scale: str) -> Array:
     return values if scale == "log" else np.log2(np.where(values > 0, values, np.nan))
 
 
-def _total_levels(X: Matrix, reference: Array) -> Array:
-    gaps = X.copy()
-    stored_values(gaps)[...] = np.isnan(stored_values(X))
-    totals = _without_gaps(X) @ np.ones(len(reference))
-    return np.log2(np.where(totals > 0, totals, np.nan) / (reference.sum() - gaps @ reference))
+def _total_levels(X: Matrix, anchors: Array, reference: Array) -> Array:
+    counted, expected = np.bincount(anchors, minlength=X.shape[1]).astype(np.float64), reference.sum()
+    if has_gaps(X):
+        gaps = take_columns(X, anchors)
+        stored_values(gaps)[...] = np.isnan(stored_values(gaps))
+        expected = expected - gaps @ reference
+    totals = _without_gaps(X) @ counted
+    return np.log2(np.where(totals > 0, totals, np.nan) / expected)
 
 
 def _slopes(logs: Array, reference: Array) -> Array:

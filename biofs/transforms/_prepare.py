@@ -1,11 +1,12 @@
 """The whole preparation: normalise, take logs, clean, fill gaps, standardise."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from biofs._matrix import Array, Matrix, Moments, dense, dense_columns
+from biofs._kernels.csr import divide_columns, renumber_columns
+from biofs._matrix import Array, Matrix, Moments, column_quantiles, dense, dense_columns, take_columns
 from biofs.transforms._clean import blank_outliers, fill_by_medians, fill_by_neighbours
 from biofs.transforms._normalise import Normalisation
 from biofs.transforms._scale import resolve_scale
@@ -33,8 +34,11 @@ class Prepared:
 
     Z: Matrix
     """z-scores. A sparse matrix is scaled but not centred, and so stays sparse."""
+    columns: Array
+    """Where its genes were in the measured matrix."""
     varying: Array
     anchors: Array
+    """Columns of the measured matrix."""
     normalisation: Normalisation
     mean: Array
     sd: Array
@@ -43,17 +47,39 @@ class Prepared:
         values = dense_columns(self.Z, columns)
         return values - self.mean[columns] / self.sd[columns] if sparse.issparse(self.Z) else values
 
+    def rows(self, rows: Array) -> "Prepared":
+        return self if len(rows) == self.Z.shape[0] else replace(self, Z=self.Z[rows])
+
+    def apply(self, X: Matrix, genes: Array) -> Array:
+        """z-scores of some genes for other samples of the measured matrix."""
+        return self.freeze(genes).apply(X, self.columns[genes], self.anchors)
+
+    def narrow(self, genes: Array) -> "Prepared":
+        """Keep these genes, in this order. A sparse matrix is reused, which spoils this object."""
+        Z = self.Z
+        if sparse.issparse(Z):
+            new_column = np.full(Z.shape[1], -1)
+            new_column[genes] = np.arange(len(genes))
+            renumber_columns(Z.data, Z.indices, Z.indptr, new_column)
+            Z = sparse.csr_array(
+                (Z.data[: Z.indptr[-1]], Z.indices[: Z.indptr[-1]], Z.indptr), (Z.shape[0], len(genes))
+            )
+        else:
+            Z = take_columns(Z, genes)
+        per_gene = {name: getattr(self, name)[genes] for name in ("columns", "varying", "mean", "sd")}
+        return replace(self, Z=Z, **per_gene)
+
     def freeze(self, columns: Array) -> Preparation:
         mean, sd = self.mean[columns], self.sd[columns]
-        return Preparation(self.normalisation, mean, sd, mean + sd * np.median(self.zscores(columns), axis=0))
+        return Preparation(self.normalisation, mean, sd, mean + sd * column_quantiles(self.zscores(columns), [0.5])[0])
 
 
-def prepare(X: Matrix, scale: str = "auto", *, clean: bool = False) -> Prepared:
-    """Learn the preparation from ``X``, which is left as it is, and apply it."""
+def prepare(X: Matrix, scale: str = "auto", *, clean: bool = False, overwrite: bool = False) -> Prepared:
+    """Learn the preparation from ``X``, and apply it."""
     normalisation, anchors = Normalisation.learn(X, resolve_scale(X, scale))
     # Arrays are corrected only outside the training range, and so never in training.
     corrections = normalisation.corrections(X, anchors) if normalisation.scale == "counts" else None
-    Z = normalisation.to_log(X, corrections)
+    Z = normalisation.to_log(X if overwrite else X.copy(), corrections)
     if clean:
         Z = dense(Z)
         blank_outliers(Z)
@@ -64,8 +90,8 @@ def prepare(X: Matrix, scale: str = "auto", *, clean: bool = False) -> Prepared:
     varying = moments.sd > 0
     sd = np.where(varying, moments.sd, 1)
     if sparse.issparse(Z):
-        Z.data /= sd.astype(Z.dtype)[Z.indices]
+        divide_columns(Z.data, Z.indices, sd.astype(Z.dtype))
     else:
         Z -= moments.mean.astype(Z.dtype)
         Z /= sd.astype(Z.dtype)
-    return Prepared(Z, varying, anchors, normalisation, moments.mean, sd)
+    return Prepared(Z, np.arange(len(sd)), varying, anchors, normalisation, moments.mean, sd)

@@ -59,6 +59,6 @@ def resolve_scale(X: Matrix, scale: str) -> str:
         return detect_scale(X)
     if scale not in SCALES:
         raise BiofsError(f"scale is {scale!r}. Use 'auto', 'counts', 'linear', 'log' or 'none'.")
-    if scale == "counts" and (stored_values(X) < 0).any():
+    if scale == "counts" and np.fmin.reduce(stored_values(X), None, initial=0) < 0:
         raise BiofsError("scale is 'counts', but some values are negative. Give raw counts, or use scale='auto'.")
     return scale

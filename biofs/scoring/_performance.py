@@ -7,23 +7,23 @@ held-out sample also trains the other folds' models.
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from biofs._matrix import Array
-from biofs.panel import Study
-from biofs.scoring import METRICS, Predictions
-from biofs.scoring._metrics import chance_levels, scored_classes
+from biofs.scoring._metrics import METRICS, Predictions, chance_levels, scored_classes
 
 _Z = 1.959964
 _OVERLAP_DISCOUNT = 1.25
 
 
-def performance_table(study: Study, held_out: Predictions | None, apparent: Predictions) -> pd.DataFrame:
+def performance_table(
+    held_out: Predictions | None, y: Array, subjects: Array, reference: int, *, external: bool = False
+) -> pd.DataFrame:
+    """``external`` samples trained no model, so they are not discounted."""
     table = pd.DataFrame(np.nan, index=pd.Index(METRICS, name="metric"), columns=["held_out", "low", "high"])
     if held_out is not None:
-        table[:] = estimates(held_out, study.subjects, study.reference, _OVERLAP_DISCOUNT)
-    table["chance"] = pd.Series(chance_levels(np.bincount(study.y), study.reference))
-    table["apparent"] = pd.Series(apparent.metrics(study.reference))
-    return table
+        table[:] = estimates(held_out, subjects, reference, 1 if external else _OVERLAP_DISCOUNT)
+    return table.assign(chance=pd.Series(chance_levels(np.bincount(y), reference)))
 
 
 def estimates(predictions: Predictions, subjects: Array, reference: int, discount: float) -> Array:
@@ -37,10 +37,21 @@ def estimates(predictions: Predictions, subjects: Array, reference: int, discoun
     return np.array(rows)
 
 
+def balanced_accuracy_interval(held_out: Predictions, subjects: Array) -> Array:
+    """The table's first row alone, which is much quicker."""
+    truth, subjects = _tested_once(held_out, subjects)
+    sizes = np.array([_kish(subjects[truth == label]) for label in range(len(held_out.confusion))])
+    return _wilson_of_mean(held_out.confusion.diagonal() / held_out.confusion.sum(axis=1), sizes / _OVERLAP_DISCOUNT)
+
+
+def _tested_once(predictions: Predictions, subjects: Array) -> tuple[Array, Array]:
+    samples, first = np.unique(predictions.sample, return_index=True)
+    return predictions.truth[first], subjects[samples]
+
+
 def _effective_sizes(predictions: Predictions, subjects: Array, reference: int) -> dict[str, Array]:
     """How many independent trials stand behind each term of each metric."""
-    samples, first = np.unique(predictions.sample, return_index=True)
-    truth, subjects, confusion = predictions.truth[first], subjects[samples], predictions.confusion
+    (truth, subjects), confusion = _tested_once(predictions, subjects), predictions.confusion
     classes, scored = range(len(confusion)), scored_classes(len(confusion), reference)
     inside = np.array([_kish(subjects[truth == label]) for label in classes])
     outside = np.array([_kish(subjects[truth != label]) for label in classes])
@@ -72,3 +83,15 @@ def _wilson_of_mean(shares: Array, sizes: Array) -> Array:
     reach = _Z * np.sqrt(sizes * shares * (1 - shares) + _Z**2 / 4) / (sizes + _Z**2)
     below, above = np.linalg.norm(shares - centre + reach), np.linalg.norm(centre + reach - shares)
     return np.clip(shares.mean() + np.array([0, -below, above]) / len(shares), 0, 1)
+
+
+def paired_difference(first: Predictions, second: Predictions, n_samples: int) -> tuple[float, float, float]:
+    """The first's gain in balanced accuracy on the same folds, with Nadeau and Bengio's corrected 95% interval."""
+    gain = first.balanced_accuracy - second.balanced_accuracy
+    by_fold = first.fold_balanced_accuracies() - second.fold_balanced_accuracies()
+    if len(by_fold) < 2:
+        return gain, np.nan, np.nan
+    n_test = len(first.sample) / len(by_fold)
+    variance = by_fold.var(ddof=1) * (1 / len(by_fold) + n_test / (n_samples - n_test))
+    reach = stdtrit(len(by_fold) - 1, 0.975) * np.sqrt(variance)
+    return gain, gain - reach, gain + reach
