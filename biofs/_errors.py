@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable
 from inspect import currentframe
+from typing import Any
 
 
 class BiofsError(ValueError):
@@ -16,7 +17,7 @@ def listing(names: Iterable[object], limit: int = 8) -> str:
     return ", ".join(quoted[:limit]) + rest if quoted else "none"
 
 
-def plural(count: int, noun: str) -> str:
+def plural(count: Any, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
 
 import biofs
 from biofs import BiofsError, Panel
@@ -59,6 +60,36 @@ def test_gaps_take_medians_but_an_empty_sample_gets_no_call():
     with pytest.warns(UserWarning, match="No prediction for 'sample_60'"):
         assert panel.predict(new).isna().tolist() == [True] + [False] * 59
     assert accuracy(panel, new[1:]) > 0.85
+
+
+def test_genes_are_matched_by_symbol_where_identifiers_differ():
+    panel, new = trained("log")
+    expected = panel.predict_proba(new)
+    probes = new[:, np.r_[:2000, new.var_names.get_loc(panel.genes[0])]].copy()
+    probes.var = pd.DataFrame({"symbol": probes.var_names.to_numpy()}, [f"probe_{j}" for j in range(2001)])
+    with pytest.warns(UserWarning, match="matched by symbol"):
+        pd.testing.assert_frame_equal(panel.predict_proba(probes), expected)
+
+
+def test_shifts_gene_by_gene_get_a_warning_and_cohort_alignment_undoes_them():
+    panel, new = trained("log")
+    new.X += np.random.default_rng(0).normal(0, 0.7, 2000).astype(np.float32)
+    with pytest.warns(UserWarning, match="align='cohort'"):
+        panel.predict(new)
+    assert accuracy(panel, new, align="cohort") > 0.9
+
+
+def test_evaluate_equals_scikit_learn_and_priors_shift_the_odds():
+    panel, new = trained("counts")
+    new.obs["label"] = new.obs["label"].sample(frac=1, random_state=0).to_numpy()
+    table, proba = panel.evaluate(new), panel.predict_proba(new)
+    assert table.loc["auc", "held_out"] == pytest.approx(roc_auc_score(new.obs["label"] == "case", proba["case"]))
+    assert table.loc["accuracy", "held_out"] == pytest.approx(accuracy(panel, new))
+    rare = panel.predict_proba(new, priors={"case": 1, "control": 9})
+    np.testing.assert_allclose(9 * rare["case"] / rare["control"], proba["case"] / proba["control"])
+    new.obs["label"] = "other"
+    with pytest.raises(BiofsError, match="does not know"):
+        panel.evaluate(new)
 
 
 STORED = trained("log", 30)[0].to_json()

@@ -26,7 +26,7 @@ def run(data: Path) -> Iterator[Row]:
     for copies in (1, 2):
         for name, method in {"ef_bdba": EFBDBA(generations=100), "distill": "distill"}.items():
             shuffles = (_shuffled(colon, copies, seed) for seed in range(30))
-            results = (biofs.tl.select(adata, method=method, n_repeats=1, copy=True) for adata in shuffles)  # type: ignore[arg-type]
+            results = (biofs.tl.select(adata, method=method, n_repeats=1, copy=True) for adata in shuffles)
             mean = pd.DataFrame([biofs.get.performance(result).loc["balanced_accuracy"] for result in results]).mean()
             scores = {"Apparent": mean["apparent"], "Held-out": mean["held_out"]}
             yield {"Shuffled colon": name, "Copies of each patient": copies} | scores

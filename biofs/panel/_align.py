@@ -33,15 +33,15 @@ def gene_zscores(panel: "Panel", adata: AnnData, layer: str | None, align: str) 
         matched = listing(np.array(panel.genes)[by_symbol[:n_genes]])
         advice = " If the platform is another, use align='cohort'." * (align == "sample")
         warn(f"The identifiers {matched} are absent, so these genes were matched by symbol.{advice}")
-    empty = np.isnan(dense_columns(X, columns))
+    empty = np.asarray(np.isnan(dense_columns(X, columns)).all(axis=1))
     if empty.all():
         raise BiofsError("Every value of the panel's genes is missing. Check the matrix or layer.")
     if align == "sample":
         values, foreign = _each_alone(panel, X, columns, anchors)
-        return values, foreign | empty.all(axis=1)
+        return values, foreign | empty
     if X.shape[0] < _MIN_COHORT:
         raise BiofsError(f"align='cohort' needs at least {_MIN_COHORT} samples. Give the whole cohort at once.")
-    return prepare(X).zscores(columns), empty.all(axis=1)
+    return prepare(X).zscores(columns), empty
 
 
 def _lacking(panel: "Panel", lost: Array, data: Expression) -> str:

@@ -16,7 +16,8 @@ def locate(adata: AnnData, data: Expression, genes: list[str], symbols: list[str
     Where several variables bear a symbol, their mean is appended to the matrix.
     """
     columns = data.genes.get_indexer(pd.Index(genes, dtype=object))
-    lost, shared = columns < 0, []
+    lost = columns < 0
+    shared: list[Array] = []
     if not lost.any():
         return data.X, columns, lost
     named = defaultdict(set)

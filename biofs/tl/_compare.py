@@ -138,7 +138,8 @@ def _classifier(classifier: Any) -> Any:
 
 
 def _row(outcome: Outcome, baseline: Outcome, task: Task) -> dict[str, float]:
-    assert outcome.held_out is not None and baseline.held_out is not None
+    assert outcome.held_out is not None
+    assert baseline.held_out is not None
     table = performance(outcome, task.study)
     balanced, panels = table.loc["balanced_accuracy"], [fold.columns for fold in outcome.folds]
     gain = paired_difference(outcome.held_out, baseline.held_out, len(task.study.y))

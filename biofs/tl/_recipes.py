@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -18,7 +18,7 @@ from biofs.transforms import FDRFilter
 from biofs.transforms._fdr import DEFAULT_FDR
 
 Seed = int | np.random.Generator | None
-Method = str | BaseEstimator
+Method: TypeAlias = str | BaseEstimator
 _PREFILTER_SIZE = 100
 
 

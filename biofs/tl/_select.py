@@ -123,7 +123,7 @@ def select(
     genes = {"mask_var": mask_var, "include": include, "exclude": exclude, "covariates": covariates}
     design = Design.of(adata, task, scale=scale, batch_key=batch_key, cv=cv, n_repeats=n_repeats, rng=rng, **genes)
     study, recipe = task.study, design.recipe(method, n_genes, prefilter)
-    probes = [_probes.other_sizes, partial(_probes.random_panels, design.seed), _probes.covariates_alone]
+    probes: list[Any] = [_probes.other_sizes, partial(_probes.random_panels, design.seed), _probes.covariates_alone]
     outcome = fit_and_validate(recipe, study, design.splits, design.seed, n_jobs, probes)
 
     per_gene = _record.per_gene(outcome, len(study.genes))

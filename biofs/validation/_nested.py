@@ -67,8 +67,9 @@ class Outcome:
 def fit_and_validate(
     recipe: Recipe, study: Study, splits: list[Split], seed: int, n_jobs: int | None, probes: Sequence[Probe] = ()
 ) -> Outcome:
-    tasks: list[Any] = [partial(fit_fold, recipe, study, *split, probes) for split in splits]
-    final, *folds = run_tasks([partial(_fit_all, recipe, study, seed), *tasks], n_jobs, "Fitting folds")
+    tasks: list[Callable[[], Any]] = [partial(_fit_all, recipe, study, seed)]
+    tasks += [partial(fit_fold, recipe, study, *split, probes) for split in splits]
+    final, *folds = run_tasks(tasks, n_jobs, "Fitting folds")
     if not folds:
         return Outcome(final, folds, None)
     held_out = collect(study, folds)
