@@ -9,7 +9,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 # Smaller search budgets, for whichever methods have these parameters.
-QUICK = {"generations": 40}
+QUICK = {"generations": 40, "iterations": 5, "n_runs": 5, "n_trees": 15}
 
 
 @pytest.fixture(params=METHODS)

@@ -4,6 +4,9 @@ The dual is held signed (``dual = y * alpha``). A sample whose bounds are both 0
 its gradient stays current. So folds and pairs of classes share one matrix, and held-out decisions come free.
 """
 
+from math import factorial
+from typing import TypeAlias
+
 import numpy as np
 
 from biofs._kernels import Array, kernel, summing_kernel
@@ -14,6 +17,10 @@ _NO_KEY = -_MAGNITUDE_BITS
 _MAX_STEPS = 10_000_000
 _MAX_ATTEMPTS = 2_000
 _LEAST_PIVOT = 1e-6
+_EXP_SERIES = np.array([1 / factorial(power) for power in range(11, -1, -1)])
+
+Problem: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, Array, float]
+"""Labels, folds, each sample's credit, class pairs, signs, the two bounds (folds x pairs x samples), tolerance."""
 
 
 @kernel
@@ -110,47 +117,81 @@ def _fill_kernel(genes: Array, subset: Array, gamma: float, K: Array) -> None:
 
 
 @kernel
-def score_subsets(
-    genes: Array,
-    subsets: Array,
-    gammas: Array,
-    floors: Array,
-    y: Array,
-    fold_of: Array,
-    credit: Array,
-    pairs: Array,
-    signs: Array,
-    low: Array,
-    high: Array,
-    tol: float,
-) -> Array:
-    """Cross-validate each subset: 1 less the ``credit`` of each sample that the votes get wrong.
-
-    A subset is abandoned once it is under its floor. ``low`` and ``high`` are folds x pairs x samples.
-    """
-    n, n_classes = len(y), pairs[-1, 1] + 1
-    K, dual, gradient = np.empty((n, n)), np.empty(n), np.empty(n)
-    votes, scores = np.zeros((n, n_classes), np.int64), np.ones(len(subsets))
-    for s in range(len(subsets)):
-        _fill_kernel(genes, subsets[s], gammas[s], K)
-        diagonal = _diagonal(K)
-        for fold in range(len(low)):
-            for m in range(len(pairs)):
-                for t in range(n):
-                    dual[t], gradient[t] = 0.0, signs[m, t]
-                _optimise(K, diagonal, low[fold, m], high[fold, m], dual, gradient, tol, _MAX_STEPS)
-                bias = _bias(low[fold, m], high[fold, m], dual, gradient)
-                for t in range(n):
-                    if fold_of[t] == fold:
-                        votes[t, pairs[m, 0 if signs[m, t] - gradient[t] + bias > 0 else 1]] += 1
+def _cross_validate(K: Array, cost: float, floor: float, problem: Problem) -> float:
+    """1 less the credit of each sample that the votes get wrong. It is abandoned once under ``floor``."""
+    y, fold_of, credit, pairs, signs, unit_low, unit_high, tol = problem
+    n, diagonal, score = len(y), _diagonal(K), 1.0
+    work, votes = np.empty((4, n)), np.zeros((n, pairs[-1, 1] + 1), np.int64)
+    dual, gradient, low, high = work[0], work[1], work[2], work[3]
+    for fold in range(len(unit_low)):
+        for m in range(len(pairs)):
+            for t in range(n):
+                dual[t], gradient[t] = 0.0, signs[m, t]
+                low[t], high[t] = cost * unit_low[fold, m, t], cost * unit_high[fold, m, t]
+            _optimise(K, diagonal, low, high, dual, gradient, tol, _MAX_STEPS)
+            bias = _bias(low, high, dual, gradient)
             for t in range(n):
                 if fold_of[t] == fold:
-                    if votes[t].argmax() != y[t]:
-                        scores[s] -= credit[t]
-                    votes[t] = 0
-            if scores[s] < floors[s]:
-                break
+                    votes[t, pairs[m, 0 if signs[m, t] - gradient[t] + bias > 0 else 1]] += 1
+        for t in range(n):
+            if fold_of[t] == fold and votes[t].argmax() != y[t]:
+                score -= credit[t]
+        if score < floor:
+            break
+    return score
+
+
+@kernel
+def score_subsets(genes: Array, subsets: Array, gammas: Array, floors: Array, problem: Problem) -> Array:
+    """Cross-validate each subset, for as long as it can reach its floor."""
+    K, scores = np.empty((genes.shape[1], genes.shape[1])), np.empty(len(subsets))
+    for s in range(len(subsets)):
+        _fill_kernel(genes, subsets[s], gammas[s], K)
+        scores[s] = _cross_validate(K, 1.0, floors[s], problem)
     return scores
+
+
+@summing_kernel
+def _decay(x: float) -> float:
+    """``exp(-x)`` to 14 digits, for x up to 200. Unlike a call to libm, it can be vectorised."""
+    x = min(x, 200.0)
+    halvings = np.floor(x * 1.4426950408889634 + 0.5)
+    rest, series = halvings * 0.6931471805599453 - x, 0.0
+    for coefficient in _EXP_SERIES:
+        series = series * rest + coefficient
+    return series * np.int64((1023 - np.int64(np.int32(halvings))) << 52).view(np.float64)  # type: ignore[return-value]
+
+
+@summing_kernel
+def fill_rbf(distances: Array, gamma: float, K: Array) -> None:
+    """The RBF kernel from squared distances."""
+    for t in range(K.size):
+        K.flat[t] = _decay(gamma * distances.flat[t])
+
+
+@kernel
+def score_settings(distances: Array, costs: Array, gammas: Array, floors: Array, problem: Problem) -> Array:
+    """Cross-validate an RBF machine at each cost and gamma, for as long as it can reach its floor."""
+    K, scores = np.empty_like(distances), np.empty(len(costs))
+    for s in range(len(costs)):
+        if s == 0 or gammas[s] != gammas[s - 1]:
+            fill_rbf(distances, gammas[s], K)
+        scores[s] = _cross_validate(K, costs[s], floors[s], problem)
+    return scores
+
+
+@summing_kernel
+def add_margin_changes(
+    X: Array, distances: Array, products: Array, gamma: float, start: int, stop: int, changes: Array
+) -> None:
+    """Add each gene's ``products[i, j] * (K[i, j] - K[i, j] without it)`` over j < i, for i in a range."""
+    for i in range(start, stop):
+        for j in range(i):
+            product, distance = products[i, j], distances[i, j]
+            if product:
+                whole = _decay(gamma * distance)
+                for g in range(len(changes)):
+                    changes[g] += product * (whole - _decay(gamma * (distance - (X[i, g] - X[j, g]) ** 2)))
 
 
 @summing_kernel

@@ -7,7 +7,20 @@ from biofs._matrix import Array
 from biofs.scoring._folds import splits_of
 from biofs.scoring._svm import SVM, class_pairs
 
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
+
+
+def fold_problem(y: Array, fold_of: Array, svm: SVM, balanced: bool) -> kernels.Problem:
+    """All that the compiled cross-validation needs besides a kernel matrix."""
+    splits = splits_of(fold_of)
+    problems = [svm.problem(y, train) for train, _ in splits]
+    credit, renumbered = np.zeros(len(y)), np.full(len(y), -1)
+    for fold, (_, test) in enumerate(splits):
+        sizes = np.bincount(y[test])
+        share = 1 / (np.count_nonzero(sizes) * sizes[y[test]]) if balanced else 1 / len(test)
+        credit[test], renumbered[test] = share / len(splits), fold
+    signs, low, high = (np.stack(part) for part in zip(*problems, strict=True))
+    return y, renumbered, credit, class_pairs(y.max() + 1), signs[0], low, high, svm.tol
 
 
 class SubsetScorer:
@@ -22,17 +35,9 @@ class SubsetScorer:
     """
 
     def __init__(self, X: Array, y: Array, fold_of: Array, svm: SVM, *, balanced: bool = False) -> None:
-        splits = splits_of(fold_of)
-        problems = [svm.problem(y, train) for train, _ in splits]
-        credit, renumbered = np.zeros(len(y)), np.full(len(y), -1)
-        for fold, (_, test) in enumerate(splits):
-            sizes = np.bincount(y[test])
-            share = 1 / (np.count_nonzero(sizes) * sizes[y[test]]) if balanced else 1 / len(test)
-            credit[test], renumbered[test] = share / len(splits), fold
-        signs, low, high = (np.stack(part) for part in zip(*problems, strict=True))
         self._svm = svm
         self._genes = np.ascontiguousarray(X.T, dtype=np.float64)
-        self._problem = (y, renumbered, credit, class_pairs(y.max() + 1), signs[0], low, high, svm.tol)
+        self._problem = fold_problem(y, fold_of, svm, balanced)
         self._cache: dict[bytes, tuple[float, bool]] = {}
 
     @property
@@ -46,7 +51,7 @@ class SubsetScorer:
         Where a score is under its floor, the remaining folds are skipped and some value under the floor is
         returned: a search need not know by how much a trial lost.
         """
-        floors = np.full(len(subsets), -np.inf) if floors is None else floors - _ROUNDING
+        floors = np.full(len(subsets), -np.inf) if floors is None else floors - ROUNDING
         packed = np.packbits(subsets, axis=1)
         keys = packed.view(f"V{packed.shape[1]}").ravel().tolist()
         wanted: dict[bytes, int] = {}
@@ -58,7 +63,7 @@ class SubsetScorer:
             rows = np.fromiter(wanted.values(), np.intp)
             new, floors = subsets[rows], floors[rows]
             gammas = self._svm.gammas(new.sum(axis=1))
-            scores = kernels.score_subsets(self._genes, new, gammas, floors, *self._problem)
+            scores = kernels.score_subsets(self._genes, new, gammas, floors, self._problem)
             # Rounded, so that equal accuracies compare equal whichever samples were missed.
             entries = zip(scores.round(12).tolist(), (scores >= floors).tolist(), strict=True)
             self._cache.update(zip(wanted, entries, strict=True))

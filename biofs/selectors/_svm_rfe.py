@@ -1,13 +1,15 @@
 """Recursive feature elimination with a linear SVM."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from biofs._kernels.svm import eliminate
 from biofs._matrix import Array, Matrix, dense
+from biofs._parallel import checkpoint
 from biofs.scoring import SVM, Classifier
 from biofs.selectors._base import RankingSelector
+from biofs.selectors._elimination import share_outlasted
 
 _STEPS_PER_CALL = 256  # compiled code cannot be interrupted, so it returns now and then
 _MAX_INVERSE_CELLS = 25_000_000
@@ -26,6 +28,8 @@ class SVMRFE(RankingSelector):
     C, class_weight, tol
         As for ``SVC``. The ranking is sensitive to a loose ``tol``.
     """
+
+    citation: ClassVar[str] = "Guyon et al., Machine Learning (2002)"
 
     def __init__(
         self,
@@ -53,9 +57,8 @@ class SVMRFE(RankingSelector):
         K, dual, order = genes.T @ genes, np.zeros_like(low), np.arange(len(genes))
         n_inverses = len(dual) if len(dual) * K.size <= _MAX_INVERSE_CELLS else 0
         for n_alive in range(len(genes), 1, -_STEPS_PER_CALL):
+            checkpoint()
             n_steps = min(_STEPS_PER_CALL, n_alive - 1)
             inverse = np.zeros((n_inverses, *K.shape))
             eliminate(genes, order[:n_alive], n_steps, K, low, high, dual, gradient, inverse, self.tol)
-        scores = np.empty(len(order))
-        scores[order] = np.linspace(1, 0, len(order))
-        return order[:n_genes], scores
+        return order[:n_genes], share_outlasted(order)

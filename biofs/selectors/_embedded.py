@@ -1,0 +1,140 @@
+"""Baselines that read a ranking from one scikit-learn model."""
+
+from abc import abstractmethod
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn import linear_model
+from sklearn.ensemble import RandomForestClassifier
+
+from biofs._matrix import Array, Matrix, Moments, dense, largest, zscores
+from biofs._parallel import checkpoint
+from biofs.scoring._batches import batches
+from biofs.selectors._base import RankingSelector, require_number
+
+
+class _ModelRanking(RankingSelector):
+    @abstractmethod
+    def _weights(self, Z: Array, y: Array) -> Array:
+        """Each gene's weight in a model of the z-scores."""
+
+    def _rank(self, X: Matrix, y: Array, n_genes: int) -> tuple[Array, Array]:
+        scores = self._weights(zscores(dense(X)), y)
+        # The genes that a model leaves out would otherwise follow in the order of the file.
+        return np.lexsort((-Moments.of(X, y).fisher, -scores))[:n_genes], scores
+
+
+def _targets(y: Array) -> Array:
+    """Samples x indicators: one for two classes, else one for each."""
+    return np.eye(y.max() + 1)[y][:, int(y.max() == 1) :]
+
+
+def _coefficient_sizes(model: Any, Z: Array, y: Array) -> Array:
+    return np.abs(model.fit(Z, _targets(y)).coef_).reshape(-1, Z.shape[1]).sum(axis=0)
+
+
+class LinearRegression(_ModelRanking):
+    """Rank genes by the size of their least-squares coefficients, the shortest solution if there are many."""
+
+    citation: ClassVar[str] = "scikit-learn's LinearRegression, on class indicators"
+
+    def _weights(self, Z: Array, y: Array) -> Array:
+        return _coefficient_sizes(linear_model.LinearRegression(), Z, y)
+
+
+class Ridge(_ModelRanking):
+    """Rank genes by the size of their ridge coefficients.
+
+    Parameters
+    ----------
+    n_genes, cv, random_state
+        As for :class:`RankingSelector`.
+    alpha
+        The penalty, as for scikit-learn's ``Ridge``.
+    """
+
+    citation: ClassVar[str] = "scikit-learn's Ridge, on class indicators"
+
+    def __init__(
+        self, n_genes: int | None = None, *, alpha: float = 10.0, cv: int = 5, random_state: Any = None
+    ) -> None:
+        super().__init__(n_genes, cv=cv, random_state=random_state)
+        self.alpha = alpha
+
+    def _weights(self, Z: Array, y: Array) -> Array:
+        require_number("alpha", self.alpha, 0)
+        return _coefficient_sizes(linear_model.Ridge(self.alpha), Z, y)
+
+
+class Lasso(_ModelRanking):
+    """Rank genes by the size of their lasso coefficients.
+
+    Parameters
+    ----------
+    n_genes, cv, random_state
+        As for :class:`RankingSelector`.
+    alpha
+        The penalty, as for scikit-learn's ``Lasso``.
+    """
+
+    citation: ClassVar[str] = "scikit-learn's Lasso, on class indicators"
+
+    def __init__(
+        self, n_genes: int | None = None, *, alpha: float = 0.01, cv: int = 5, random_state: Any = None
+    ) -> None:
+        super().__init__(n_genes, cv=cv, random_state=random_state)
+        self.alpha = alpha
+
+    def _weights(self, Z: Array, y: Array) -> Array:
+        require_number("alpha", self.alpha, 1e-6)
+        return sum((np.abs(self._solve(Z, target - target.mean())) for target in _targets(y).T), np.zeros(Z.shape[1]))
+
+    def _solve(self, Z: Array, target: Array) -> Array:
+        """Solve on a few genes, adding those that ought to be in the model until there are none."""
+        coef, working, residual = np.zeros(Z.shape[1]), np.empty(0, np.intp), target
+        while True:
+            checkpoint()
+            pull = np.abs(residual @ Z) / len(Z)
+            pull[working] = 0
+            entering = largest(pull, max(len(working), 100))
+            if pull[entering[0]] <= self.alpha:
+                return coef
+            working = np.union1d(working, entering[pull[entering] > self.alpha])
+            genes = np.asfortranarray(Z[:, working])
+            options = {"precompute": False, "max_iter": 100_000, "check_input": False}
+            path = linear_model.lasso_path(genes, target, alphas=[self.alpha], coef_init=coef[working], **options)
+            coef[working] = path[1][:, 0]
+            residual = target - genes @ coef[working]
+
+
+class RandomForest(_ModelRanking):
+    """Rank genes by their Gini importance in scikit-learn's random forest.
+
+    Parameters
+    ----------
+    n_genes, cv
+        As for :class:`RankingSelector`.
+    n_trees
+        The size of the forest.
+    random_state
+        Seeds the inner folds and the forest.
+    """
+
+    citation: ClassVar[str] = "scikit-learn's RandomForestClassifier, by Gini importance"
+
+    def __init__(
+        self, n_genes: int | None = None, *, n_trees: int = 100, cv: int = 5, random_state: Any = None
+    ) -> None:
+        super().__init__(n_genes, cv=cv, random_state=random_state)
+        self.n_trees = n_trees
+
+    def _select(self, X: Matrix, y: Array, groups: Array | None, random: np.random.RandomState) -> tuple[Array, Array]:
+        require_number("n_trees", self.n_trees, 1, whole=True)
+        self._seed = random.randint(2**31)
+        return super()._select(X, y, groups, random)
+
+    def _weights(self, Z: Array, y: Array) -> Array:
+        forest, Z = RandomForestClassifier(warm_start=True, random_state=self._seed), Z.astype(np.float32)
+        for part in batches(self.n_trees, 100 * len(Z) * np.sqrt(Z.shape[1])):
+            forest.set_params(n_estimators=part.stop).fit(Z, y)
+        return forest.feature_importances_
