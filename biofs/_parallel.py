@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -13,6 +13,7 @@ from uuid import uuid4
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
+from biofs._cluster import dask_client, is_large, sent_once
 from biofs._errors import BiofsError
 from biofs._settings import progress
 
@@ -60,7 +61,7 @@ def run_tasks(tasks: Sequence[Callable[[], T]], n_jobs: int | None, description:
     parallel, batch = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator"), uuid4().int
     with single_blas_thread():
         try:
-            return list(progress(parallel(delayed(_run)(task, batch) for task in tasks), len(tasks), description))
+            return list(progress(parallel([_job(task, batch) for task in tasks]), len(tasks), description))
         except BaseException:
             _abandoned.add(batch)
             raise
@@ -70,6 +71,21 @@ def checkpoint() -> None:
     """Call between the steps of a long task. Ctrl-C reaches only the main thread; this stops the others."""
     if _batch.get() in _abandoned:
         raise CancelledError
+
+
+def _job(task: Callable[[], Any], batch: int) -> Any:
+    client = dask_client()
+    if client is None or not isinstance(task, partial):
+        return delayed(_run)(task, batch)
+    large = {place: sent_once(client, value) for place, value in enumerate(task.args) if is_large(value)}
+    small = [None if place in large else value for place, value in enumerate(task.args)]
+    return delayed(partial(_run_remote, partial(task.func, *small, **task.keywords), [*large]))(*large.values())
+
+
+def _run_remote(task: partial[T], places: list[int], *values: Any) -> T:
+    large = dict(zip(places, values, strict=True))
+    arguments = [large.get(place, value) for place, value in enumerate(task.args)]
+    return _run(partial(task.func, *arguments, **task.keywords), 0)
 
 
 def _run(task: Callable[[], T], batch: int) -> T:

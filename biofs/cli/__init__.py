@@ -11,6 +11,7 @@ import biofs
 from biofs._errors import BiofsError
 from biofs.cli import _commands
 from biofs.cli._shared import in_command_line_terms
+from biofs.cli._workers import workers
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -21,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         import_module(f"{_commands.__name__}.{module.name}").register(commands)
     options = parser.parse_args(arguments)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), workers(options):
             warnings.showwarning = lambda message, *_, **__: print(f"biofs: warning: {message}", file=sys.stderr)
             return options.run(options) or 0
     except (BiofsError, OSError, MemoryError) as error:

@@ -6,7 +6,7 @@ from typing import Self
 import pandas as pd
 
 from biofs._annotations.labels import Label
-from biofs._matrix import Array, Matrix
+from biofs._matrix import Array, Matrix, stored_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,10 @@ class Study:
     """Empty where unknown."""
     classes: tuple[Label, ...]
     reference: int
+
+    @property
+    def nbytes(self) -> int:
+        return stored_values(self.X).nbytes
 
     def rows(self, rows: Array) -> Self:
         return replace(self, X=self.X[rows], y=self.y[rows], subjects=self.subjects[rows], obs=self.obs.iloc[rows])

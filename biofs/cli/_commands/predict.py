@@ -6,7 +6,7 @@ from typing import Any
 
 import biofs
 from biofs._files import replacing
-from biofs.cli._shared import add_input, protect_inputs, read_input
+from biofs.cli._shared import add_input, input_files, protect_inputs, read_input
 
 
 def register(commands: Any) -> None:
@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> None:
     from biofs.panel._panel import most_probable
 
     if options.output:
-        protect_inputs([options.output], [options.input, options.panel])
+        protect_inputs([options.output], [*input_files(options), options.panel])
     panel = biofs.Panel.load(options.panel)
     proba = panel.predict_proba(read_input(options), layer=options.layer, align=options.align)
     table = proba.add_prefix("proba_").rename_axis("sample")
