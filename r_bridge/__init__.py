@@ -5,9 +5,10 @@ inside compiled code. :func:`call_here` runs them in this process, for callers w
 Arguments travel as data: no R code is ever built from them.
 """
 
+from r_bridge._check import check
 from r_bridge._errors import RError, RUnavailableError, RWarning
-from r_bridge._install import Finding, diagnose
+from r_bridge._install import Finding
 from r_bridge._pool import call, stop
 from r_bridge._session import call_here
 
-__all__ = ["Finding", "RError", "RUnavailableError", "RWarning", "call", "call_here", "diagnose", "stop"]
+__all__ = ["Finding", "RError", "RUnavailableError", "RWarning", "call", "call_here", "check", "stop"]

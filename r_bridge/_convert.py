@@ -24,9 +24,7 @@ def to_r(value: Any) -> Any:
     if isinstance(value, Mapping):
         return _with(ri.ListSexpVector([to_r(item) for item in value.values()]), names=_strings(list(value)))
     if isinstance(value, pd.DataFrame):
-        columns = ri.ListSexpVector([_column(column) for _, column in value.items()])
-        rows = _strings(value.index) if not isinstance(value.index, pd.RangeIndex) else to_r(np.arange(len(value)) + 1)
-        return _with(columns, names=_strings(value.columns), **{"row.names": rows, "class": to_r("data.frame")})
+        return _data_frame(value)
     if sparse.issparse(value):
         csc = value.tocsc()
         return start()["sparse_matrix"](*map(to_r, (csc.data.astype(float), csc.indices, csc.indptr, csc.shape)))
@@ -37,12 +35,26 @@ def to_r(value: Any) -> Any:
     return _with(vector, dim=to_r(array.shape)) if array.ndim > 1 else vector
 
 
+def _data_frame(table: pd.DataFrame) -> Any:
+    """R refuses repeated or missing row names, so such an index becomes a column."""
+    if not table.index.is_unique or table.index.nlevels > 1 or table.index.hasnans:
+        table = table.reset_index(allow_duplicates=True)
+    numbered = table.index.equals(pd.RangeIndex(len(table)))
+    attributes = {
+        "names": _strings(table.columns),
+        "row.names": to_r(np.arange(len(table)) + 1) if numbered else _strings(table.index),
+    }
+    if table.index.name is not None:
+        attributes["index_name"] = to_r(str(table.index.name))
+    return _with(ri.ListSexpVector([_column(column) for _, column in table.items()]), "data.frame", **attributes)
+
+
 def _column(column: pd.Series) -> Any:
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes = column.cat.codes.to_numpy(np.int32)
         factor = ri.IntSexpVector.from_memoryview(memoryview(np.where(codes < 0, _NA_INTEGER, codes + 1).data))
         kind = ["ordered", "factor"] if column.cat.ordered else ["factor"]
-        return _with(factor, levels=_strings(column.cat.categories), **{"class": to_r(kind)})
+        return _with(factor, kind, levels=_strings(column.cat.categories))
     return _vector(column.to_numpy() if isinstance(column.dtype, np.dtype) else column.to_numpy(dtype=object))
 
 
@@ -59,7 +71,7 @@ def _vector(values: np.ndarray) -> Any:
         vector = ri.IntSexpVector.from_memoryview(integers.data)
         return ri.baseenv["as.logical"](vector) if kind == "b" else vector
     if kind in "iuf":
-        reals = values.astype(np.float64, copy=False)
+        reals = np.ascontiguousarray(values, dtype=np.float64)
         return ri.FloatSexpVector.from_memoryview((np.where(missing, _NA_REAL, reals) if missing.any() else reals).data)
     return _strings(values)
 
@@ -69,10 +81,11 @@ def _strings(values: Any) -> Any:
     return ri.StrSexpVector([ri.NA_Character if gap else str(v) for v, gap in zip(values, missing, strict=True)])
 
 
-def _with(vector: Any, **attributes: Any) -> Any:
+def _with(vector: Any, classes: str | list[str] | None = None, **attributes: Any) -> Any:
     for name, value in attributes.items():
         vector.do_slot_assign(name, value)
-    return vector
+    # Set as a mere attribute, the class would not be dispatched on.
+    return vector if classes is None else ri.baseenv["class<-"](vector, to_r(classes))
 
 
 def from_r(value: Any) -> Any:
@@ -88,6 +101,7 @@ def from_r(value: Any) -> Any:
         if "data.frame" in classes:
             rows = from_r(ri.baseenv["attr"](value, "row.names"))
             index = pd.Index(rows) if rows.dtype == object else pd.RangeIndex(len(rows))
+            index.name = value.do_slot("index_name")[0] if "index_name" in attributes else None
             return pd.DataFrame(dict(enumerate(items)), index=index).set_axis(list(value.do_slot("names")), axis=1)
         return dict(zip(value.do_slot("names"), items, strict=True)) if "names" in attributes else items
     if "factor" in classes:

@@ -30,9 +30,9 @@ class Finding(NamedTuple):
 
 def diagnose() -> list[Finding]:
     """The state of R, rpy2 and each R package."""
-    versions = _r_versions()
+    versions = r_versions()
     packages = [
-        Finding(name, versions[name]) if name in versions else Finding(name, "missing", _install_packages([name]))
+        Finding(name, versions[name]) if name in versions else Finding(name, "missing", install_packages([name]))
         for name in PACKAGES
     ]
     if "R" not in versions:
@@ -45,16 +45,18 @@ def unavailable(cause: str) -> RUnavailableError:
     r, rpy2, *_ = diagnose()
     faults = [finding for finding in (r, rpy2) if finding.remedy]
     if not faults:
-        remedy = _install_rpy2(r.state, "--force-reinstall", "--no-cache-dir")
-        return RUnavailableError(f"rpy2 could not start R {r.state} ({cause}). Build it again for this R: {remedy}")
+        return RUnavailableError(f"rpy2 failed with: {cause}", rebuild_rpy2(r.state))
     states = " and ".join(f"{fault.name} is {fault.state}" for fault in faults)
-    return RUnavailableError(f"This step runs in R, but {states}. Run: {' && '.join(str(f.remedy) for f in faults)}")
+    return RUnavailableError(states, " && ".join(str(fault.remedy) for fault in faults))
 
 
 def missing_package(name: str) -> RUnavailableError:
-    return RUnavailableError(
-        f"This step needs the R package {name}, which is missing. Run: {_install_packages([name])}"
-    )
+    return RUnavailableError(f"the R package {name} is missing", install_packages([name]))
+
+
+def rebuild_rpy2(r_version: str) -> str:
+    """rpy2 is compiled against one R, and pip would reuse what it compiled for another."""
+    return _install_rpy2(r_version, "--upgrade", "--force-reinstall", "--no-cache-dir")
 
 
 def require_rpy2() -> None:
@@ -68,15 +70,18 @@ def rpy2_requirements(r_version: str | None) -> list[str]:
 
 
 def _rpy2(r_version: str | None) -> Finding:
-    found = {
-        dist.name: dist.version for name in ("rpy2", "rpy2-rinterface") for dist in metadata.distributions(name=name)
-    }
-    if not found or find_spec("rpy2") is None:
+    version = _rpy2_version()
+    if version is None:
         return Finding("rpy2", "missing", _install_rpy2(r_version))
-    *_, version = found.values()
     if r_version and _numbers(r_version) < _NEW_R and _numbers(version) >= _NEW_RINTERFACE:
         return Finding("rpy2", f"{version}, too new for R {r_version}", _install_rpy2(r_version))
     return Finding("rpy2", version)
+
+
+def _rpy2_version() -> str | None:
+    """From 3.6, the part that links to R is a distribution of its own."""
+    found = (dist.version for name in ("rpy2-rinterface", "rpy2") for dist in metadata.distributions(name=name))
+    return next(found, None) if find_spec("rpy2") else None
 
 
 def _rscript() -> str | None:
@@ -84,7 +89,7 @@ def _rscript() -> str | None:
     return shutil.which("Rscript", path=str(Path(home, "bin")) if home else None)
 
 
-def _r_versions() -> dict[str, str]:
+def r_versions() -> dict[str, str]:
     rscript = _rscript()
     if rscript is None:
         return {}
@@ -109,7 +114,7 @@ def _install_r() -> str:
     )
 
 
-def _install_packages(names: Sequence[str]) -> str:
+def install_packages(names: Sequence[str]) -> str:
     from_debian = Path("/etc/debian_version").exists() and str(Path(_rscript() or "").resolve()).startswith("/usr/")
     return _apt([*map(_debian_name, names)]) if from_debian else _bioconductor(names)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.linalg import qr
 
 from biofs._errors import BiofsError, listing
-from biofs._matrix import Array
+from biofs._matrix import Array, zscores
 
 # Whole numbers under such a name tell groups apart; they do not measure anything.
 _GROUPING_NAME = re.compile(
@@ -69,8 +69,9 @@ def _term(obs: pd.DataFrame | None, name: str, n_samples: int) -> tuple[Array, s
     if column.dtype.kind in "iuf":
         values = column.to_numpy(np.float64)
         if (values % 1).any() or not _GROUPING_NAME.search(str(name)):
-            return (values - values.mean()) / (values.std() or 1), f"{name} (continuous)"
-    codes = pd.factorize(column)[0]
+            return values, f"{name} (continuous)"
+    # In the order of R's model.matrix, since edgeR's last digits depend on it.
+    codes = pd.factorize(column, sort=True)[0]
     return _indicators(codes), f"{name} ({codes.max() + 1} groups)"
 
 
@@ -82,6 +83,6 @@ def _independent(columns: Array) -> Array:
     """Keep the intercept, and drop what other columns imply, as patients nested in batches do."""
     if columns.shape[1] == 1:
         return columns
-    triangle, order = qr(columns[:, 1:] - columns[:, 1:].mean(axis=0), mode="r", pivoting=True)
+    triangle, order = qr(zscores(np.ascontiguousarray(columns[:, 1:])), mode="r", pivoting=True)
     rank = np.count_nonzero(np.abs(triangle.diagonal()) > 1e-7)
     return columns[:, np.r_[0, 1 + np.sort(order[:rank])]]

@@ -54,9 +54,9 @@ class FDRFilter(SelectorMixin, BaseEstimator):
     Examples
     --------
     >>> import biofs
-    >>> adata = biofs.datasets.leukemia()
-    >>> FDRFilter("bh", fdr=0.01).fit(adata.X, adata.obs["label"]).details_["topped_up"]
-    False
+    >>> adata = biofs.datasets.simulate_array(60, 300, n_informative=5, effect=2.5)
+    >>> FDRFilter("bh", fdr=0.001, min_genes=1).fit_transform(adata.X, adata.obs["label"]).shape
+    (60, 5)
     """
 
     def __init__(
