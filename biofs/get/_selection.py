@@ -38,10 +38,41 @@ def current_symbols(adata: AnnData, genes: Collection[str], earlier: list[str] |
 
 
 def genes(adata: AnnData, *, key: str = "selected") -> pd.DataFrame:
-    """The panel's genes, best first: ``symbol`` (empty where unknown), ``rank``, ``score`` and ``frequency``."""
-    table = selection(adata, key)["genes"].copy()
-    table.insert(0, "symbol", panel(adata, key=key).symbols)
+    """The panel's genes, best first.
+
+    The statistics describe the very samples that chose the genes, so they overstate what a new cohort will show.
+
+    Returns
+    -------
+    ``symbol``, ``rank``, ``score``, ``frequency``
+        The symbol is empty where unknown. The score is the method's own, and the frequency is the share of outer
+        folds that chose the gene.
+    ``group``
+        The class that the next four columns compare with all other samples. Of two classes it is the one that is
+        not the reference; of more, the one that the gene sets apart best.
+    ``logfoldchanges``
+        log2. Values that were already logs are taken to be log2, unless ``scanpy.pp.log1p`` made them.
+    ``auc``
+        Of the gene alone. Below 0.5, it is lower in ``group``.
+    ``t``, ``pval_descriptive``
+        Welch's test on the selection's log scale. The gene was chosen for differing, so this is no valid p-value.
+    ``mean_<class>``
+        In the data's own units. Counts are corrected for depth.
+    """
+    result, fitted = selection(adata, key), panel(adata, key=key)
+    table = result["genes"].rename(columns={f"mean_{i}": f"mean_{name}" for i, name in enumerate(fitted.classes)})
+    table.insert(0, "symbol", fitted.symbols)
+    table["group"] = [fitted.classes[label] for label in table["group"]]
+    if base := log1p_base(adata, result):
+        table["logfoldchanges"] *= np.log2(base)
     return table
+
+
+def log1p_base(adata: AnnData, result: Mapping[str, Any]) -> float | None:
+    """The base of the logs that a selection was given, if scanpy took them."""
+    if result["data"]["scale"] == "log" and result["params"].get("layer") is None and "log1p" in adata.uns:
+        return adata.uns["log1p"].get("base") or np.e
+    return None
 
 
 def performance(adata: AnnData, *, key: str = "selected") -> pd.DataFrame:

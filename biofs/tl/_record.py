@@ -45,9 +45,10 @@ def tables(outcome: Outcome, study: Study, columns: dict[str, Any], shape: tuple
     final, panel = outcome.final, outcome.final.panel
     frequency = np.nan if columns["_frequency"] is None else columns["_frequency"][final.columns]
     genes = {"rank": np.arange(1, len(panel.genes) + 1), "score": columns["_score"][final.columns]}
+    table = pd.DataFrame(genes | {"frequency": frequency}).join(final.gene_statistics)
     stored = {
         "panel": panel.to_json(),
-        "genes": pd.DataFrame(genes | {"frequency": frequency}, index=pd.Index(panel.genes, name="gene")),
+        "genes": table.set_axis(pd.Index(panel.genes, name="gene")),
         "performance": performance(outcome, study),
         "history": final.history,
         "substitutes": final.substitutes,

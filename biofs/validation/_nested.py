@@ -15,6 +15,7 @@ from biofs.panel import Fit, Panel, Recipe, Study
 from biofs.scoring import Predictions, inner_folds, splits_of
 from biofs.scoring._calibration import best_sharpness
 from biofs.scoring._folds import Split
+from biofs.validation._gene_statistics import gene_statistics
 from biofs.validation._substitutes import find_substitutes
 
 Probe = Callable[[Fit, Array, Study], Mapping[tuple[str, Any], Array]]
@@ -33,6 +34,7 @@ class Final:
     history: pd.DataFrame
     filter_details: dict[str, Any]
     substitutes: pd.DataFrame
+    gene_statistics: pd.DataFrame
     apparent: Predictions
     calibrated: bool
 
@@ -102,6 +104,7 @@ def _fit_all(recipe: Recipe, study: Study, seed: int) -> Final:
         history=fit.selector.history_,
         filter_details=fit.filter_details,
         substitutes=substitutes,
+        gene_statistics=gene_statistics(fit, study),
         apparent=_apparent(fit, study, seed),
         calibrated=fit.calibrated,
     )
