@@ -43,3 +43,9 @@ def arrays(adata: anndata.AnnData) -> tuple[Array, Array]:
     """Log-scale z-scores and class codes, for estimators."""
     Z = prepare(np.ascontiguousarray(adata.X, dtype=np.float64)).Z
     return Z, np.unique(adata.obs["label"].to_numpy(), return_inverse=True)[1]
+
+
+def peak_gigabytes() -> float:
+    """This process's peak resident memory, on Linux. ``getrusage`` would report its parent's if that is more."""
+    (line,) = (line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    return int(line.split()[1]) * 1024 / 1e9

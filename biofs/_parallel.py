@@ -18,6 +18,7 @@ from biofs._errors import BiofsError
 from biofs._settings import progress
 
 T = TypeVar("T")
+_HUGE_BYTES = 500_000_000
 _batch: ContextVar[int] = ContextVar("batch", default=0)
 _abandoned: set[int] = set()
 
@@ -52,6 +53,11 @@ def _thread_pools() -> ThreadpoolController:
 
 # Threaded BLAS rounds differently on each core count, which could flip near-tied genes.
 single_blas_thread = _BlasLimit()
+
+
+def affordable_jobs(n_jobs: int | None, n_bytes: int) -> int | None:
+    """Each running fold holds a copy of the matrix, so by default those of a huge one take turns."""
+    return 1 if n_jobs is None and n_bytes > _HUGE_BYTES and dask_client() is None else n_jobs
 
 
 def run_tasks(tasks: Sequence[Callable[[], T]], n_jobs: int | None, description: str) -> list[T]:

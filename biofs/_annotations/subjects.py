@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -61,9 +62,9 @@ def subject_codes(subjects: pd.Series) -> Array:
 
 
 def _row_bytes(X: Matrix) -> Iterator[bytes]:
-    for i in range(X.shape[0]):
-        if sparse.issparse(X):
-            values, columns = (part[X.indptr[i] : X.indptr[i + 1]] for part in (X.data, X.indices))
-            yield values[values != 0].tobytes() + columns[values != 0].tobytes()
-        else:
-            yield X[i].tobytes()
+    if not sparse.issparse(X):
+        return (row.tobytes() for row in X)
+    if np.count_nonzero(X.data) < len(X.data):
+        X = X.copy()
+        X.eliminate_zeros()
+    return (X.data[start:end].tobytes() + X.indices[start:end].tobytes() for start, end in pairwise(X.indptr.tolist()))

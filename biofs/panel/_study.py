@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import pandas as pd
+from scipy import sparse
 
 from biofs._annotations.labels import Label
 from biofs._matrix import Array, Matrix, stored_values
@@ -28,7 +29,7 @@ class Study:
 
     @property
     def nbytes(self) -> int:
-        return stored_values(self.X).nbytes
+        return stored_values(self.X).nbytes + (self.X.indices.nbytes if sparse.issparse(self.X) else 0)
 
     def rows(self, rows: Array) -> Self:
         return replace(self, X=self.X[rows], y=self.y[rows], subjects=self.subjects[rows], obs=self.obs.iloc[rows])

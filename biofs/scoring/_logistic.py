@@ -6,7 +6,9 @@ import numpy as np
 
 from biofs._kernels import logistic
 from biofs._matrix import Array
-from biofs.scoring._folds import balanced_weights
+from biofs.scoring._folds import balanced_weights, thinned
+
+_MAX_SAMPLES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,10 @@ class LinearModel:
 
 @dataclass(frozen=True, eq=False)
 class Logistic:
-    """scikit-learn's ``LogisticRegression(C=C, class_weight="balanced")``, without its cost per call."""
+    """scikit-learn's ``LogisticRegression(C=C, class_weight="balanced")``, without its cost per call.
+
+    Of more than 10,000 samples it uses about that many, evenly from each class: ample for a panel's few weights.
+    """
 
     C: float = 0.3
     tol: float = 1e-6
@@ -32,6 +37,9 @@ class Logistic:
     """Genes x directions. If given, the regression is on the standardised projections of the samples."""
 
     def fit(self, X: Array, y: Array) -> LinearModel:
+        if len(y) > _MAX_SAMPLES:
+            rows = thinned(np.arange(len(y)), y, _MAX_SAMPLES)
+            X, y = X[rows], y[rows]
         if self.directions is None:
             return self._fit(X, y)
         projected = X @ self.directions
@@ -45,6 +53,7 @@ class Logistic:
         design[:-1] = X.T
         # Two softmax rows, -w/2 and w/2, carry half the penalty of the usual single w.
         ridge = (2 if n_classes == 2 else 1) / (self.C * len(y))
-        coef = logistic.fit(design, y, balanced_weights(y) / len(y), n_classes, ridge, self.tol)
+        tol = self.tol * max(1, len(y) / 100)  # the ridge fades with many samples, and the last digits come slowly
+        coef = logistic.fit(design, y, balanced_weights(y) / len(y), n_classes, ridge, tol)
         coef = coef.reshape(n_classes, -1)
         return LinearModel(coef[:, :-1].copy(), coef[:, -1].copy())

@@ -50,8 +50,9 @@ class Distill(RankingSelector):
         means = _teacher_means(root, (moments.class_means[:, pool] - mean) / sd, relevance[pool], len(y))
         noise = _NOISE / np.sqrt(len(y)) * self._relative_noise(moments, pool)
         order, gains = forward_select(root, means, shares, noise, n_genes)
-        self._covariance = root[:, order].T @ root[:, order] + np.diag(noise[order])
-        self._means = means[:1, order] if len(means) == 2 else means[:, order]
+        covariance = root[:, order].T @ root[:, order] + np.diag(noise[order])
+        self._whitener = np.linalg.inv(np.linalg.cholesky(covariance))
+        self._whitened_means = self._whitener @ (means[:1] if len(means) == 2 else means)[:, order].T
         scores = np.full(X.shape[1], np.nan)
         scores[pool[order]] = gains
         return pool[order], scores
@@ -62,16 +63,18 @@ class Distill(RankingSelector):
             return np.ones(len(pool))
         units = np.ones(len(moments.total)) if self._units is None else self._units**2
         within = (moments.total - moments.between) * units
-        if not (within > 0).any():
+        within = within[within > 0]
+        if not len(within):
             return np.ones(len(pool))
-        typical = np.median(within[within > 0])
+        typical = np.partition(within, len(within) // 2)[len(within) // 2]
         return 0.025 + 2 * typical / (typical + moments.total[pool] * units[pool])
 
     def classifier(self) -> Classifier:
         return self.prefix_classifier(len(self.selected_))
 
     def prefix_classifier(self, size: int) -> Classifier:
-        return Logistic(directions=np.linalg.solve(self._covariance[:size, :size], self._means[:, :size].T))
+        # The whitener is triangular, so its corner is that of the first genes.
+        return Logistic(directions=self._whitener[:size, :size].T @ self._whitened_means[:size])
 
 
 def _correlation_root(X: Matrix, pool: Array, mean: Array, sd: Array) -> Array:

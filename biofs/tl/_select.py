@@ -94,7 +94,8 @@ def select(
     rng
         Seeds the folds and the method.
     n_jobs
-        How many folds run at once. ``None`` uses every core. It never changes the result.
+        How many folds run at once. ``None`` uses every core, or one for a matrix of over 500 MB, since each
+        fold holds a copy. It never changes the result.
     copy
         Return an annotated copy instead of annotating ``adata``.
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from biofs._matrix import Array
-from biofs._parallel import run_tasks
+from biofs._parallel import affordable_jobs, run_tasks
 from biofs.panel import Fit, Panel, Recipe, Study
 from biofs.scoring import Predictions, inner_folds, splits_of
 from biofs.scoring._calibration import best_sharpness
@@ -71,7 +71,7 @@ def fit_and_validate(
 ) -> Outcome:
     tasks: list[Callable[[], Any]] = [partial(_fit_all, recipe, study, seed)]
     tasks += [partial(fit_fold, recipe, study, *split, probes) for split in splits]
-    final, *folds = run_tasks(tasks, n_jobs, "Fitting folds")
+    final, *folds = run_tasks(tasks, affordable_jobs(n_jobs, study.nbytes), "Fitting folds")
     if not folds:
         return Outcome(final, folds, None)
     held_out = collect(study, folds)

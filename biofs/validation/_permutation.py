@@ -8,7 +8,7 @@ import pandas as pd
 
 from biofs._errors import BiofsError
 from biofs._matrix import Array
-from biofs._parallel import run_tasks
+from biofs._parallel import affordable_jobs, run_tasks
 from biofs.panel import Recipe, Study
 from biofs.scoring import inner_folds, splits_of
 from biofs.validation._nested import collect, fit_fold
@@ -25,9 +25,8 @@ def permutation_scores(
             "No label can be exchanged without crossing a batch, so batch and class cannot be told apart. "
             "To ignore the batches, select again without batch_key."
         )
-    return np.array(
-        run_tasks([partial(_score, recipe, study, y, n_folds, seed) for y in labellings], n_jobs, "Shuffles")
-    )
+    tasks = [partial(_score, recipe, study, y, n_folds, seed) for y in labellings]
+    return np.array(run_tasks(tasks, affordable_jobs(n_jobs, study.nbytes), "Shuffles"))
 
 
 def shuffled_labels(y: Array, subjects: Array, batches: Array, rng: np.random.Generator) -> Array:
