@@ -1,0 +1,1 @@
+"""Tables in text files and workbooks: bytes -> grid of cells -> table under a header -> AnnData."""

@@ -1,0 +1,43 @@
+"""Telling the formats of tables apart by their content."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from anndata import AnnData
+
+from biofs.io.tables.arff import arff_table
+from biofs.io.tables.assemble import table_to_anndata
+from biofs.io.tables.gct import read_gct
+from biofs.io.tables.grid import Grid, first_line_of
+from biofs.io.tables.options import TableOptions
+from biofs.io.tables.table import Table
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_table(
+    data: bytes, source: str, options: TableOptions, label: str | None, listed: Collection[str]
+) -> tuple[AnnData, str | None]:
+    """The data, and the column of classes if the format declares one."""
+    start = first_line_of(data)
+    if re.match(rb'"?#1\.[23]\b', start):
+        options.refuse_all_but(source, "decimal")
+        return read_gct(data, source, options.decimal), None
+    if start.lower().startswith(b"@relation"):
+        options.refuse_all_but(source, "id_column", "annotations")
+        table, declared = arff_table(data, source)
+        aside = (*options.annotations, *filter(None, [declared]))
+        options = replace(options, orientation="samples_in_rows", annotations=aside)
+        return table_to_anndata(table, options, label, listed), declared
+    table = Table.of(grid_of(data, source, options.worksheet, of_numbers=True), options.header)
+    return table_to_anndata(table, options, label, listed), None
+
+
+def grid_of(data: bytes, source: str, worksheet: str | None = None, *, of_numbers: bool) -> Grid:
+    if not data.startswith(_WORKBOOK_SIGNATURES):
+        TableOptions(worksheet=worksheet).refuse_all_but(source)
+        return Grid(data, source)
+    from biofs.io.tables.workbook import worksheet_grid
+
+    return worksheet_grid(data, source, worksheet, of_numbers=of_numbers)

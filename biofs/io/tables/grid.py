@@ -1,0 +1,133 @@
+"""The cells of delimited text, each with its kind and value, and its spelling on demand."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from biofs._errors import BiofsError
+from biofs._files import PathLike
+from biofs._kernels import fields
+from biofs._matrix import Array
+from biofs.io._text import decoding, open_bytes
+
+MAX_CELLS = 250_000_000
+NUMBERS = [fields.WHOLE, fields.POINT, fields.COMMA, fields.GROUPED]
+_BYTES_PER_CALL, _CELLS_PER_CALL = 2**25, 2**20
+_PEEKED_ROWS = 40
+_COMMENTS = re.compile(rb"(?:#[^\r\n]*+[\r\n]++)++")
+
+
+def content_of(path: PathLike) -> bytes:
+    with open_bytes(path) as stream:
+        return stream.read()
+
+
+class Grid:
+    """Rows are the lines that hold anything. ``lines`` has their numbers in the file."""
+
+    def __init__(
+        self, data: bytes, source: str, separator: str | None = None, *, quote: str = '"', first_line: int = 1
+    ) -> None:
+        if not data.isascii():
+            data = data.removeprefix(b"\xef\xbb\xbf")
+            with decoding(source):
+                data.decode()
+        self.source, self._quote = source, ord(quote)
+        self._data = _terminated(data)
+        self.separator = separator or self._likeliest_separator(found.end() if (found := _COMMENTS.match(data)) else 0)
+        if self.separator == " ":
+            self._data = _terminated(b"\n".join(b" ".join(line.split()) for line in data.splitlines()))
+        self._rows = self._split(first_line)
+        self.widths, self.lines = self._rows[:, 1], self._rows[:, 2]
+        self.commented = self._data[self._rows[:, 0]] == ord("#")
+        shape = len(self._rows), self.widths.max()
+        self.kinds, self.values = np.empty(shape, np.uint8), np.empty(shape)
+        for block in blocks(*shape):
+            parts = self.kinds[block], self.values[block]
+            fields.parse(self._data, self._rows[block], ord(self.separator), self._quote, *parts)
+        self._by_row, self._by_column = _tally(self.kinds)
+
+    def texts(self, rows: Any, columns: Any) -> Array:
+        """The cells as they are spelt, without quotes and padding."""
+        wanted, order = np.unique(np.asarray(columns, np.int64), return_inverse=True)
+        rows = np.asarray(rows, np.int64)
+        cells: list[str] = []
+        lengths = np.diff(self._rows[:, 0], append=len(self._data))
+        for block in blocks(len(rows), self.kinds.shape[1]) if len(wanted) else ():
+            out = np.empty((lengths[rows[block]] + len(wanted)).sum(), np.uint8)
+            size = fields.gather(self._data, self._rows[rows[block]], wanted, ord(self.separator), self._quote, out)
+            cells += map(str.strip, unicodedata.normalize("NFC", out[: size - 1].tobytes().decode()).split("\0"))
+        return np.array(cells, dtype=np.object_).reshape(len(rows), len(wanted))[:, order]
+
+    def kinds_by_column(self, rows: Array) -> Array:
+        """Kinds x columns: how many cells of these rows are of each kind."""
+        return self._by_column - _tally(np.delete(self.kinds, rows, axis=0))[1]
+
+    def kinds_by_row(self, columns: Array | None = None) -> Array:
+        if columns is None:
+            return self._by_row
+        return self._by_row - _tally(self.kinds.take(np.delete(np.arange(self.kinds.shape[1]), columns), axis=1))[0]
+
+    def _likeliest_separator(self, start: int) -> str:
+        """The one that cuts the most lines into the same number of fields."""
+        agreeing, peeked = {}, np.empty((_PEEKED_ROWS, 3), np.int64)
+        for separator in "\t;,|":
+            count = fields.split(self._data, start, len(self._data), 1, ord(separator), self._quote, peeked)[0]
+            widths = Counter(peeked[:count, 1][peeked[:count, 1] > 1].tolist())
+            agreeing[separator] = max((widths[width] + widths[width - 1] for width in widths), default=0)
+            if agreeing[separator] == count:
+                break
+        best = max(agreeing, key=agreeing.__getitem__)
+        if agreeing[best] > count / 2:
+            return best
+        # Many lines of titles can hide the table, but not at its end.
+        ending = self._data[-(2**16) :].tobytes().strip().splitlines()[-1:] or [b""]
+        return next((mark for mark in "\t;,|" if mark.encode() in ending[0]), best if agreeing[best] > 1 else " ")
+
+    def _split(self, line: int) -> Array:
+        parts, at, n_rows, width = [], 0, 0, 0
+        while at < len(self._data):
+            out, until = np.empty((2**16, 3), np.int64), min(at + _BYTES_PER_CALL, len(self._data))
+            count, at, line = fields.split(self._data, at, until, line, ord(self.separator), self._quote, out)
+            parts.append(out[:count])
+            n_rows, width = n_rows + count, max(width, out[:count, 1].max(initial=0))
+            if n_rows * max(width, 10) > MAX_CELLS:
+                raise BiofsError(
+                    f"{self.source} is past the limit of {MAX_CELLS:,} cells or {MAX_CELLS // 10:,} rows. "
+                    "Keep fewer features or samples."
+                )
+        if not n_rows:
+            raise BiofsError(f"{self.source} is empty. Export or download it again.")
+        rows = np.concatenate(parts)
+        if n_rows * width > max(10 * rows[:, 1].sum(), 10**7):
+            raise BiofsError(
+                f"Line {rows[rows[:, 1].argmax(), 2]} of {self.source} has {width:,} fields, far more than the "
+                "others. Give each row the same number."
+            )
+        return rows
+
+
+def blocks(n_rows: int, width: int) -> Iterator[slice]:
+    """Runs of rows that are done quickly, so that Ctrl-C is heard in between."""
+    step = max(_CELLS_PER_CALL // max(width, 1), 1)
+    return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
+def first_line_of(data: bytes) -> bytes:
+    """The first line that is neither blank nor an ARFF comment."""
+    found = re.search(rb"^[ \t]*([^%\s][^\r\n]*)", data[: 2**16].removeprefix(b"\xef\xbb\xbf"), re.MULTILINE)
+    return found[1] if found else b""
+
+
+def _terminated(data: bytes) -> Array:
+    return np.frombuffer(data if data.endswith(b"\n") else data + b"\n", np.uint8)
+
+
+def _tally(kinds: Array) -> tuple[Array, Array]:
+    by_row, by_column = (np.zeros((fields.N_KINDS, size), np.int32) for size in kinds.shape)
+    fields.tally(kinds, by_row, by_column)
+    return by_row, by_column

@@ -1,0 +1,83 @@
+"""The parser of delimited text, against Python's own."""
+
+import csv
+import gzip
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from biofs import BiofsError
+from biofs._kernels import fields
+from biofs.io._text import open_bytes, open_text
+from biofs.io.tables.grid import Grid
+
+
+@pytest.mark.parametrize("spelling", ["{!r}", "{:.18e}", "{:.3f}", "{:.6g}", "{:+.0f}", ' "{:.10E}" '])
+def test_numbers_equal_pythons(spelling):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=20_000) * 10.0 ** rng.integers(-250, 250, 20_000) if "e" in spelling else None
+    values = rng.normal(size=20_000) * 10.0 ** rng.integers(-30, 15, 20_000) if values is None else values
+    texts = [spelling.format(value) for value in values.tolist()]
+    grid = Grid("\n".join(f"{text},1" for text in texts).encode(), "text", ",")
+    np.testing.assert_array_equal(grid.values[:, 0], [float(text.strip(' "')) for text in texts])
+
+
+@given(
+    st.lists(st.lists(st.text('ab1 é,;\t"\n', max_size=5), min_size=3, max_size=3), min_size=1, max_size=6),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_text_comes_back_as_csv_wrote_it(rows, separator, quoting):
+    csv.writer(written := io.StringIO(), delimiter=separator, quoting=quoting).writerows(rows)
+    texts = Grid(written.getvalue().encode(), "text", separator).texts(range(len(rows)), [2, 0, 1])
+    assert texts.tolist() == [[row[i].strip() for i in (2, 0, 1)] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells"),
+    [
+        (fields.MISSING, ["NA", "nan", "#DIV/0!", "?", " n/a ", "-"]),
+        (fields.TEXT, ["1-Sep", "1e", "e5", "+", "12 ng", "2024-01-31", "NANOG", "1_000", "0x1F", '"5']),
+        (fields.GROUPED, ["1,234.5", "1.234,5", "1 234", "5%"]),
+        (fields.COMMA, ["1,5", "-0,25e3"]),
+        (fields.WHOLE, ["7", "-Inf", "1e3"]),
+    ],
+)
+def test_kinds(kind, cells):
+    assert Grid("\t".join(cells).encode(), "text", "\t").kinds[0].tolist() == [kind] * len(cells)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (gzip.compress(bytes(range(256)) * 50)[:-20], "cut short"),
+        (gzip.compress(b"g\t1\n" * 2**20) * 1000, "more than 200 times"),
+        ("gène".encode("latin-1"), "not UTF-8"),
+    ],
+    ids=["cut", "bomb", "latin-1"],
+)
+def test_unsound_files_are_refused(content, message, tmp_path):
+    (path := tmp_path / "file").write_bytes(content)
+    with pytest.raises(BiofsError, match=message), open_text(path) as stream:
+        stream.read()
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_size_limit_counts_unpacked_bytes(pack, tmp_path):
+    (path := tmp_path / "file").write_bytes(pack(b"a" * 1000))
+    with open_bytes(path, limit=1000) as stream:
+        assert stream.read() == b"a" * 1000
+    with pytest.raises(BiofsError, match="limit"), open_bytes(path, limit=999) as stream:
+        stream.read()
+
+
+def test_one_long_line_does_not_fill_the_memory():
+    with pytest.raises(BiofsError, match="far more than the others"):
+        Grid(b"," * 10_000 + b"\n" + b"a,1\n" * 10_000, "text", ",")
+
+
+def test_a_comma_is_decimal_only_where_it_does_not_separate():
+    assert Grid(b' 1, 2,"3,5",4 ,5', "text", ",").values.tolist() == [[1, 2, 3.5, 4, 5]]
