@@ -1,7 +1,9 @@
 """GEO's files, read from disk."""
 
 import gzip
+import io
 import shutil
+import signal
 import subprocess
 
 import anndata
@@ -14,6 +16,7 @@ from hypothesis import strategies as st
 from biofs import BiofsError
 from biofs.io.geo import is_geo_file, read_geo_file
 from biofs.io.geo._samples import sample_table
+from biofs.io.geo._values import read_values
 
 MATRIX = """\
 !Series_title\t"A study with a bare\r in its title"
@@ -163,6 +166,15 @@ def test_dataset(saved):
 def test_unusable_files_name_the_cause(saved, content, message):
     with pytest.raises(BiofsError, match=message):
         read_geo_file(saved(content))
+
+
+def test_ctrl_c_is_not_taken_for_damage():
+    class Interrupted(io.BytesIO):
+        def read1(self, size=-1):
+            signal.default_int_handler(signal.SIGINT, None)
+
+    with pytest.raises(KeyboardInterrupt):
+        read_values(Interrupted(), ["ID", "GSM1"], "file", numbers=[1], text=[])
 
 
 def test_a_table_is_no_geo_file(saved):

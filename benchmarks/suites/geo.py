@@ -27,10 +27,9 @@ def run(data: Path) -> Iterator[Row]:
         if tuple(map(int, shape)) != read_geo_file(path).shape:
             raise RuntimeError(f"GEOquery and biofs disagree on the shape of {accession}.")
         yield race("Read a series matrix", accession, "GEOquery", seconds(partial(read_geo_file, path)), float(theirs))
-    for accession, platform in (("GSE781", "GPL96"), ("GSE1623", "GPL81")):
-        path = data / "geo" / f"{accession}_family.soft.gz"
-        ours = seconds(partial(read_geo_file, path, platform=platform))
-        yield race("Read a family SOFT file", accession, "GEOparse", ours, seconds(partial(_geoparse, path)))
+    path = data / "geo" / "GSE781_family.soft.gz"
+    ours = seconds(partial(read_geo_file, path, platform="GPL96"))
+    yield race("Read a family SOFT file", "GSE781", "GEOparse", ours, seconds(partial(_geoparse, path)))
 
 
 def _geoparse(path: Path) -> object:

@@ -13,7 +13,7 @@ from biofs._files import PathLike
 from biofs.io._genes import SEPARATOR, gene_table, is_placeholder, split
 from biofs.io._text import open_bytes
 from biofs.io.geo._kind import kind_of
-from biofs.io.geo._soft import as_text, cut_short, first, records
+from biofs.io.geo._soft import as_text, cut_short, first, parsing_table, records
 
 # Column names in lower case without punctuation, best first.
 _ID = ("id", "idref", "probesetid", "probeid", "probe", "probeset", "probename", "transcriptclusterid")
@@ -100,7 +100,7 @@ def _read_table(content: bytes, source: PathLike, plain: bool) -> pd.DataFrame |
         return None
     id_at = next((header.index(name) for name in _ID if name in header), 0)
     wanted = {name: at for at, name in enumerate(header) if at != id_at and (name in _INFORMATIVE or name in _CONTROL)}
-    try:
+    with parsing_table(source):
         table = pd.read_csv(
             rows,
             sep=separator,
@@ -112,8 +112,6 @@ def _read_table(content: bytes, source: PathLike, plain: bool) -> pd.DataFrame |
             quoting=csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL,  # GEO's tables have stray quotes
             encoding_errors="replace",
         )
-    except ValueError as error:
-        raise BiofsError(f"The platform table in {source} is damaged ({error}). Download it again.") from error
     text_of = {at: [cell.strip(' "') for cell in table[at].to_numpy()] for at in table}
     ids = pd.Index(text_of[id_at], dtype=object)
     table = pd.DataFrame({name: text_of[at] for name, at in wanted.items()}, index=ids, dtype=object)[ids != ""]

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from biofs._annotations.results import symbols_of
 from biofs._errors import BiofsError, listing, plural, warn
-from biofs._expression import require_anndata
+from biofs._expression import require_anndata, symbols_of
 from biofs._files import PathLike
 from biofs._settings import note
 from biofs.io._genes import CONTROL, DATE, KINDS, SEPARATOR, SEVERAL, UNKNOWN, align, gene_table

@@ -8,9 +8,8 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from biofs._annotations.results import symbols_of
 from biofs._errors import BiofsError, listing, plural
-from biofs._expression import _in_memory, require_anndata
+from biofs._expression import _in_memory, require_anndata, symbols_of
 from biofs._matrix import Array, Matrix, dense, stored_values, take_columns
 from biofs._settings import note
 from biofs.io._genes import SEVERAL

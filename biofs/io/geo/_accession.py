@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -76,13 +77,14 @@ def _download(accession: str, platform: str | None) -> list[AnnData]:
         return fetch([_addresses.stored(accession, "soft", ".soft.gz")], parse)
     matrices = [_addresses.series_matrix(accession, name) for name in dict.fromkeys([platform, None])]
     family = _addresses.stored(accession, "soft", "_family.soft.gz")
-    if parts := from_cache([*matrices, family], parse):
+    parse_chosen = partial(parse, platform=platform)
+    if parts := from_cache([*matrices, family], parse_chosen):
         return parts
     with suppress(NotFoundError):
         return fetch(matrices, parse)
     if platforms := _listed_platforms(accession):
         return fetch([_addresses.series_matrix(accession, the_platform(platforms, platform, accession))], parse)
-    return fetch([family], parse)
+    return fetch([family], parse_chosen)
 
 
 def _parse_sample(path: Path) -> list[AnnData]:

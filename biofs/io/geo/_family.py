@@ -13,8 +13,8 @@ from biofs.io.geo._soft import Fields, Record, first, records
 from biofs.io.geo._values import assemble, read_values, split_header
 
 
-def read_soft(path: PathLike) -> list[AnnData]:
-    """One AnnData for each platform that has samples."""
+def read_soft(path: PathLike, wanted: str | None) -> list[AnnData]:
+    """One AnnData for each platform that has samples. If one is ``wanted``, the others come without values."""
     series: Fields = {}
     subsets: list[Fields] = []
     genes: dict[str, pd.DataFrame | None] = {}
@@ -28,14 +28,17 @@ def read_soft(path: PathLike) -> list[AnnData]:
                 return [_dataset(record, series, subsets, path)]
         elif record.kind == "subset":
             subsets.append(record.fields)
-        elif record.kind in ("platform", "annotation"):
+        elif record.kind in ("platform", "annotation") and wanted in (None, record.accession):
             genes[record.accession] = platform_genes(record.table, path)
         elif record.kind == "sample":
-            column = _sample_values(record, path)
+            platform = first(record.fields, "platform_id")
+            column = _sample_values(
+                record.table if wanted in (None, platform) else b"", f"{record.accession} in {path}"
+            )
             # Samples nearly always list the same probes, which are then held once.
             probes = column.index = probes if column.index.equals(probes) else column.index
             samples[record.accession] = record.fields
-            values.setdefault(first(record.fields, "platform_id"), {})[record.accession] = column
+            values.setdefault(platform, {})[record.accession] = column
     if absent := [name for name in series.get("sample_id", []) if name not in samples]:
         raise BiofsError(f"{path} lacks {listing(absent)}, which its series lists. Download the whole family file.")
     if not samples:
@@ -44,11 +47,11 @@ def read_soft(path: PathLike) -> list[AnnData]:
     return [_family(columns, genes.get(platform), samples, series) for platform, columns in values.items()]
 
 
-def _sample_values(sample: Record, path: PathLike) -> pd.Series:
-    if not sample.table.strip():
+def _sample_values(table: bytes, source: str) -> pd.Series:
+    if not table.strip():
         return pd.Series([], index=pd.Index([], dtype=object), dtype=float)
-    header, rows = split_header(sample.table)
-    names, source = [name.upper() for name in header], f"{sample.accession} in {path}"
+    header, rows = split_header(table)
+    names = [name.upper() for name in header]
     if "VALUE" not in names[1:]:
         raise BiofsError(f"The table of {source} has no column VALUE, only {listing(header)}. Rename the right one.")
     column = read_values(rows, header, source, numbers=[names.index("VALUE")], text=[]).iloc[:, 0]

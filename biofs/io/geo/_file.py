@@ -23,10 +23,11 @@ def read_geo_file(path: PathLike, *, platform: str | None = None) -> AnnData:
     -------
     Samples x probes, as :func:`read_geo` describes.
     """
-    return with_values(choose_platform(parse(path), platform, path), path)
+    platform = None if platform is None else str(platform).strip().upper()
+    return with_values(choose_platform(parse(path, platform), platform, path), path)
 
 
-def parse(path: PathLike) -> list[AnnData]:
+def parse(path: PathLike, platform: str | None = None) -> list[AnnData]:
     """One AnnData for each platform. It fails only if the file is not sound."""
     kind = kind_of(path)
     if kind is None:
@@ -35,7 +36,7 @@ def parse(path: PathLike) -> list[AnnData]:
         return [read_series_matrix(path)]
     from biofs.io.geo._family import read_soft
 
-    return read_soft(path)
+    return read_soft(path, platform)
 
 
 def choose_platform(parts: list[AnnData], platform: str | None, source: PathLike) -> AnnData:
@@ -46,11 +47,10 @@ def choose_platform(parts: list[AnnData], platform: str | None, source: PathLike
 def the_platform(platforms: list[str], wanted: str | None, source: PathLike) -> str:
     if wanted is None and len(platforms) == 1:
         return platforms[0]
-    name = str(wanted).strip().upper()
-    if name not in platforms:
+    if wanted is None or wanted not in platforms:
         fault = "is on several platforms" if wanted is None else f"has no samples on {wanted!r}"
         raise BiofsError(f"{source} {fault}. Choose one of {listing(platforms, 30)}, as in platform={platforms[0]!r}.")
-    return name
+    return wanted
 
 
 def with_values(adata: AnnData, source: PathLike) -> AnnData:

@@ -1,6 +1,7 @@
 """SOFT files, one record at a time."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -35,6 +36,19 @@ def as_text(line: bytes) -> str:
 
 def cut_short(path: PathLike) -> BiofsError:
     return BiofsError(f"{path} is cut short: its table has no closing line. Download or copy it again.")
+
+
+@contextmanager
+def parsing_table(source: PathLike) -> Iterator[None]:
+    """Explain a failure of ``pandas.read_csv``."""
+    try:
+        yield
+    except BiofsError:
+        raise
+    except ValueError as error:
+        if "read(nbytes) on source failed" in str(error):  # what pandas makes of Ctrl-C before Python 3.12
+            raise KeyboardInterrupt from None
+        raise BiofsError(f"The table of {source} is damaged ({str(error).strip()}). Download it again.") from error
 
 
 def records(path: PathLike) -> Iterator[Record]:

@@ -13,7 +13,7 @@ from biofs._errors import BiofsError, listing
 from biofs._files import PathLike
 from biofs._matrix import MAX_DENSIFIED_CELLS
 from biofs.io.geo._samples import other_fields, sample_table
-from biofs.io.geo._soft import Fields, as_text, first
+from biofs.io.geo._soft import Fields, as_text, first, parsing_table
 
 _MISSING = ["", "NA", "N/A", "na", "null", "NULL", "Null", "NaN", "nan", "NAN", "#N/A", "#NUM!", "#DIV/0!", "#VALUE!"]
 _SERIES_FIELDS = ("title", "summary", "description", "type", "value_type", "pubmed_id", "supplementary_file")
@@ -33,7 +33,7 @@ def read_values(
 ) -> pd.DataFrame:
     """Some columns of a table, by position. The first column, as text, is the index."""
     most_rows = MAX_DENSIFIED_CELLS // len(header)
-    try:
+    with parsing_table(source):
         table = pd.read_csv(
             rows,
             sep="\t",
@@ -47,10 +47,6 @@ def read_values(
             quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
             encoding_errors="replace",
         )
-    except BiofsError:
-        raise
-    except ValueError as error:
-        raise BiofsError(f"The table of {source} is damaged ({str(error).strip()}). Download it again.") from error
     if len(table) > most_rows:
         raise BiofsError(f"The table of {source} is past the limit of {MAX_DENSIFIED_CELLS:,} values. Split it.")
     table = table.set_index(0).rename_axis(None)
