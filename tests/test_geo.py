@@ -173,6 +173,8 @@ def test_ctrl_c_is_not_taken_for_damage():
         def read1(self, size=-1):
             signal.default_int_handler(signal.SIGINT, None)
 
+        read = read1
+
     with pytest.raises(KeyboardInterrupt):
         read_values(Interrupted(), ["ID", "GSM1"], "file", numbers=[1], text=[])
 
