@@ -19,7 +19,7 @@ def require_anndata(adata: Any) -> None:
     if not isinstance(adata, AnnData):
         raise BiofsError(
             f"Expected an AnnData, but got a {type(adata).__name__}. For a samples x genes table, use "
-            "anndata.AnnData(table); for a file, anndata.read_h5ad(path)."
+            "anndata.AnnData(table); for a file, biofs.read(path)."
         )
 
 
@@ -33,7 +33,7 @@ class Expression:
 
     @classmethod
     def of(cls, adata: AnnData, layer: str | None = None, rows: Array | None = None) -> "Expression":
-        X = _in_memory(adata, layer)
+        X = in_memory(adata, layer)
         if rows is not None and len(rows) < adata.n_obs:
             X = X[rows]
         _require_finite(X, adata.var_names)
@@ -43,7 +43,7 @@ class Expression:
         return cls(X if len(genes) == adata.n_vars else _average_repeats(X, column_of), genes, column_of)
 
 
-def _in_memory(adata: AnnData, layer: str | None) -> Matrix:
+def in_memory(adata: AnnData, layer: str | None) -> Matrix:
     layers = [name for name in adata.layers if name is not None]
     if layer is not None and layer not in layers:
         raise BiofsError(f"There is no layer {layer!r}. The layers are: {listing(layers)}.")

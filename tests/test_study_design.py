@@ -88,3 +88,9 @@ def test_full_confounding_is_stated_and_none_is_not(array):
 def test_bad_designs_are_named(array, options, message):
     with pytest.raises(BiofsError, match=message):
         biofs.tl.select(array, **options)
+
+
+def test_control_probes_are_never_chosen(array):
+    array.var["symbol_status"] = np.where(array.var["informative"], "control", "one gene")
+    biofs.tl.select(array, n_genes=3, cv=None)
+    assert not array.var["informative"][array.var["selected"]].any()

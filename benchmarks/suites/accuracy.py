@@ -73,11 +73,13 @@ PEERS = {"F-test": _ftest, "SVM-RFE": _svm_rfe, "mRMR": _mrmr, "abess": _abess, 
 
 
 def _peer(choose: Callable[..., Array], k: int, X: Array, y: Array, train: Array, test: Array) -> tuple[set, Array]:
+    varying = np.flatnonzero(np.ptp(X[train], axis=0))
+    X = X[:, varying]
     scaler = StandardScaler().fit(X[train])
     known, unseen = scaler.transform(X[train]), scaler.transform(X[test])
     genes = choose(known, y[train], k)
     model = LogisticRegression(C=0.3, class_weight="balanced").fit(known[:, genes], y[train])
-    return set(genes), model.predict(unseen[:, genes])
+    return set(varying[genes]), model.predict(unseen[:, genes])
 
 
 def _ours(n_genes: int | None, adata: anndata.AnnData, train: Array, test: Array) -> tuple[set, Array]:

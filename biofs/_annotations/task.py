@@ -9,10 +9,10 @@ import numpy as np
 from anndata import AnnData
 
 from biofs._annotations.labels import Groups, Label, Labels
+from biofs._annotations.study import Study
 from biofs._annotations.subjects import SubjectKey, independent_units, subject_column
 from biofs._expression import Expression, symbols_of
 from biofs._matrix import Array
-from biofs.panel import Study
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from biofs._annotations.study import Study
 from biofs._errors import BiofsError, listing
 from biofs._matrix import Array, Matrix, dense, dense_columns, largest, take_columns
 from biofs.panel._panel import Panel
-from biofs.panel._study import Study
 from biofs.scoring import Classifier, Logistic
 from biofs.selectors import Selector
 from biofs.transforms import FDRFilter, Prepared, prepare

@@ -9,7 +9,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from biofs._errors import BiofsError, listing, plural
-from biofs._expression import _in_memory, require_anndata, symbols_of
+from biofs._expression import in_memory, require_anndata, symbols_of
 from biofs._matrix import Array, Matrix, dense, stored_values, take_columns
 from biofs._settings import note
 from biofs.io._genes import SEVERAL
@@ -58,7 +58,7 @@ def collapse(adata: AnnData, *, method: str = "auto", keep_ambiguous: bool = Fal
     gene_of, genes = pd.factorize(symbols[probes])
     merged, used = {}, {}
     for layer in dict.fromkeys([None, *adata.layers]):
-        X = take_columns(_in_memory(adata, layer), probes)
+        X = take_columns(in_memory(adata, layer), probes)
         used[layer] = method if method != "auto" else "sum" if detect_scale(X) == "counts" else "mean"
         merged[layer] = _merge(X, gene_of, used[layer])
     uns = {key: deepcopy(value) for key, value in adata.uns.items() if key not in results}

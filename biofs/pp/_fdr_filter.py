@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from anndata import AnnData
 
-from biofs._annotations.labels import Groups
+from biofs._annotations.labels import Groups, Label
 from biofs._annotations.results import header, require_writable, result_keys, write_result
 from biofs._annotations.task import Task, to_json
 from biofs._errors import BiofsError, listing, plural
 from biofs._parallel import single_blas_thread
 from biofs._settings import note
-from biofs.panel._study import Label
 from biofs.transforms import FDRFilter, prepare
 
 _TOOL = "pp.fdr_filter"

@@ -65,6 +65,8 @@ class Design:
         if params["groupby"] in covariates:
             raise BiofsError(f"The label column {params['groupby']!r} cannot also be a covariate. Leave it out.")
         allowed[barred] = False
+        if "symbol_status" in adata.var:  # a spike-in can tell batches apart, but is no biomarker
+            allowed[task.column_of[(adata.var["symbol_status"] == "control").to_numpy(dtype=bool)]] = False
 
         splits, found = outer_splits(study, cv, n_repeats, seed), {}
         if batch_key is not None:
