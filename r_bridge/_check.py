@@ -13,7 +13,7 @@ def check() -> list[Finding]:
             call("versions")
         except RError as error:
             cause = getattr(error, "cause", error)
-            rpy2 = Finding("rpy2", f"{rpy2.state}, but cannot start R ({cause})", rebuild_rpy2(r.state))
+            rpy2 = Finding("rpy2", f"{rpy2.state}, but {cause}", rebuild_rpy2(r.state))
         else:
             packages = [package if package.remedy else _loaded(package) for package in packages]
     return [r, rpy2, *packages]

@@ -3,6 +3,7 @@
 rpy2's own converters differ between its versions, belong to one thread, and turn missing integers into numbers.
 """
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +12,7 @@ import pandas as pd
 from rpy2 import rinterface as ri
 from scipy import sparse
 
-from r_bridge._session import start
+from r_bridge._session import call_here
 
 _NA_INTEGER = np.iinfo(np.int32).min
 _NA_REAL = np.uint64(0x7FF8_0000_0000_07A2).view(np.float64)
@@ -27,7 +28,10 @@ def to_r(value: Any) -> Any:
         return _data_frame(value)
     if sparse.issparse(value):
         csc = value.tocsc()
-        return start()["sparse_matrix"](*map(to_r, (csc.data.astype(float), csc.indices, csc.indptr, csc.shape)))
+        parts = {"values": csc.data.astype(float), "rows": csc.indices, "pointers": csc.indptr, "shape": csc.shape}
+        return call_here("sparse_matrix", convert=False, **parts)
+    if isinstance(value, os.PathLike):  # as bytes, which R need not translate to its locale
+        return ri.baseenv["rawToChar"](ri.ByteSexpVector(os.fsencode(value)))
     if isinstance(value, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         return _column(pd.Series(value))
     array = np.asarray(value)

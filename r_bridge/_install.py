@@ -31,9 +31,9 @@ class Finding(NamedTuple):
 def diagnose() -> list[Finding]:
     """The state of R, rpy2 and each R package."""
     versions = r_versions()
+    remedy = install_packages([name for name in PACKAGES if name not in versions])
     packages = [
-        Finding(name, versions[name]) if name in versions else Finding(name, "missing", install_packages([name]))
-        for name in PACKAGES
+        Finding(name, versions[name]) if name in versions else Finding(name, "missing", remedy) for name in PACKAGES
     ]
     if "R" not in versions:
         return [Finding("R", "missing", _install_r()), _rpy2(None)]
@@ -45,7 +45,7 @@ def unavailable(cause: str) -> RUnavailableError:
     r, rpy2, *_ = diagnose()
     faults = [finding for finding in (r, rpy2) if finding.remedy]
     if not faults:
-        return RUnavailableError(f"rpy2 failed with: {cause}", rebuild_rpy2(r.state))
+        return RUnavailableError(f"R does not start ({cause})", rebuild_rpy2(r.state))
     states = " and ".join(f"{fault.name} is {fault.state}" for fault in faults)
     return RUnavailableError(states, " && ".join(str(fault.remedy) for fault in faults))
 
@@ -99,7 +99,10 @@ def r_versions() -> dict[str, str]:
 
 
 def _install_rpy2(r_version: str | None, *options: str) -> str:
-    return shlex.join([sys.executable, "-m", "pip", "install", *options, *rpy2_requirements(r_version)])
+    installer = [sys.executable, "-m", "pip", "install"]
+    if find_spec("pip") is None and shutil.which("uv"):
+        installer = ["uv", "pip", "install", "--python", sys.executable]
+    return shlex.join([*installer, *options, *rpy2_requirements(r_version)])
 
 
 def _install_r() -> str:

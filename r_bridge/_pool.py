@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from r_bridge._errors import RError, RUnavailableError
-from r_bridge._install import require_rpy2
+from r_bridge._install import require_rpy2, unavailable
 from r_bridge._session import Outcome
 
 MAX_WORKERS = 8
@@ -25,6 +25,7 @@ class _Worker:
     def __init__(self) -> None:
         # R's own temporary folder goes in here, since a killed R cannot remove it.
         self._folder = Path(tempfile.mkdtemp(prefix="r_bridge-"))
+        self._started = False
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
         paths = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[1])])
         with (self._folder / "log").open("wb") as log:
@@ -39,6 +40,7 @@ class _Worker:
     def ask(self, function: str, arguments: dict[str, Any]) -> Outcome:
         assert self.process.stdin and self.process.stdout  # noqa: PT018
         try:
+            self._started = self._started or bool(self.process.stdout.read(1))
             pickle.dump((function, arguments), self.process.stdin, pickle.HIGHEST_PROTOCOL)
             self.process.stdin.flush()
             return pickle.load(self.process.stdout)
@@ -49,6 +51,8 @@ class _Worker:
         said = ""
         with suppress(OSError):
             said = " ".join((self._folder / "log").read_text(errors="replace").split())[-300:]
+        if not self._started:
+            raise unavailable(said or f"status {status}")
         raise RError(f"R ended unexpectedly with status {status}: {said or 'it may have run out of memory'}")
 
     def kill(self) -> None:

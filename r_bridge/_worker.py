@@ -19,12 +19,16 @@ def serve() -> None:
         failure = None
     except RUnavailableError as error:
         failure = Outcome(error=error)
+    replies.write(b"+")  # tells a crash while starting from one while working
+    replies.flush()
     while True:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         function, arguments = pickle.load(requests)
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a busy worker, also inside compiled code
         try:
             outcome = failure or evaluate(function, arguments)
+        except RError as error:
+            outcome = Outcome(error=error)
         except (TypeError, ValueError) as error:
             outcome = Outcome(error=RError(f"a value cannot cross between Python and R: {error}"))
         pickle.dump(outcome, replies, pickle.HIGHEST_PROTOCOL)

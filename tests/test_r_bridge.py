@@ -44,6 +44,10 @@ def test_tables_and_matrices_come_back_the_same():
     matrix = np.arange(6.0).reshape(2, 3)
     for layout in (matrix, np.asfortranarray(matrix), matrix[:, ::2], matrix[:0], matrix.astype(int), matrix > 2):
         np.testing.assert_array_equal(r_bridge.call("t", x=layout), layout.T)
+
+
+def test_sparse_stays_sparse():
+    matrix = np.arange(6.0).reshape(2, 3)
     np.testing.assert_array_equal(echo(sparse.csr_array(matrix)).toarray(), matrix)
 
 

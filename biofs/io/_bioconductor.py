@@ -63,7 +63,7 @@ def from_r(container: Any) -> AnnData:
 def write_rds(adata: AnnData, path: Path, r_class: str, layer: str | None) -> None:
     parts = _parts(adata, r_class, layer)
     with explaining(f"R cannot save this as a {r_class}", "Check the values, and the space on the disk."):
-        r_bridge.call("save_container", kind=r_class, parts=parts, path=str(path.absolute()))
+        r_bridge.call("save_container", kind=r_class, parts=parts, path=path.absolute())
 
 
 def read_rds(path: PathLike) -> AnnData:
@@ -74,7 +74,7 @@ def read_rds(path: PathLike) -> AnnData:
             shutil.copyfileobj(source, target)
         with explaining(f"Cannot read {path}", f"{_GIVE_A_CONTAINER}, saved whole with saveRDS."):
             # R unpacks xz and bzip2 itself, so there the limit is on its memory.
-            parts = r_bridge.call("read_container", path=str(unpacked), max_megabytes=2 * MAX_BYTES / 2**20)
+            parts = r_bridge.call("read_container", path=unpacked, max_megabytes=2 * MAX_BYTES / 2**20)
     return _anndata(parts)
 
 

@@ -70,7 +70,14 @@ class FDRFilter(SelectorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, obs: pd.DataFrame | None = None) -> Self:
         """Test values as measured, with the first class in sorted order as the reference."""
         X, y = validate_data(
-            self, X, y, accept_sparse="csr", dtype=np.float64, order="C", ensure_all_finite="allow-nan"
+            self,
+            X,
+            y,
+            accept_sparse="csr",
+            dtype=np.float64,
+            order="C",
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=2,
         )
         check_classification_targets(y)
         if sparse.issparse(X):
