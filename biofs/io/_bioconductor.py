@@ -43,9 +43,9 @@ def to_r(adata: AnnData, r_class: str = "SummarizedExperiment", *, layer: str | 
     parts = _parts(adata, r_class, layer)
     with explaining(f"R cannot make a {r_class} of this", "Use r_class='SummarizedExperiment'."):
         container = r_bridge.call_here("build_container", kind=r_class, parts=parts, convert=False)
-    from rpy2 import robjects
+    from rpy2.robjects import default_converter
 
-    with robjects.default_converter.context() as converter:
+    with default_converter.context() as converter:
         return converter.rpy2py(container)
 
 
@@ -129,7 +129,8 @@ def _loaded(X: Any) -> Matrix:
 
 def _with_group(obs: pd.DataFrame, adata: AnnData) -> pd.DataFrame:
     """edgeR takes the classes from ``group``, and its first level as the reference."""
-    params = next((adata.uns[key]["params"] for key in result_keys(adata, "tl.select", "pp.fdr_filter")), {})
+    keys = result_keys(adata, "tl.select", "pp.fdr_filter")
+    params = adata.uns[keys[0]]["params"] if keys else {}
     column = params.get("groupby", "label")
     if "group" in obs or column not in obs:
         return obs
