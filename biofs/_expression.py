@@ -12,6 +12,7 @@ from biofs._errors import BiofsError, listing
 from biofs._matrix import Array, Matrix, append_means, stored_values, take_columns
 
 _LARGEST_VALUE = 1e30
+_EXACT_IN_FLOAT32 = 2**24
 _MISSING_CALL = -127  # in one-byte genotypes
 
 
@@ -55,7 +56,10 @@ def in_memory(adata: AnnData, layer: str | None) -> Matrix:
     X = X.to_memory() if hasattr(X, "to_memory") else X
     if X.dtype.kind not in "biufO":
         raise BiofsError(f"The matrix holds {X.dtype} values, not real numbers. Convert it to floats.")
-    dtype = np.float32 if X.dtype.itemsize <= 4 else np.float64
+    dtype: Any = np.float32 if X.dtype.itemsize <= 4 else np.float64
+    if X.dtype.kind in "iu":
+        X = X if sparse.issparse(X) else np.asarray(X)
+        dtype = np.float32 if stored_values(X).max(initial=0) <= _EXACT_IN_FLOAT32 else np.float64
     if X.dtype == np.int8 and not sparse.issparse(X):
         calls = np.ascontiguousarray(X, dtype=dtype)
         return np.where(calls == _MISSING_CALL, np.float32("nan"), calls)

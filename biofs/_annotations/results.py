@@ -10,7 +10,6 @@ from anndata import AnnData
 
 from biofs._errors import BiofsError, listing
 from biofs._expression import require_anndata
-from biofs._expression import symbols_of as symbols_of
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("biofs", "anndata", "numba", "numpy", "pandas", "scikit-learn", "scipy")
