@@ -21,7 +21,7 @@ from biofs.cli import main
 from biofs.datasets import simulate_snps
 from biofs.epistasis import HGDE, MISSING, Findings, Genotypes, Goal, _scan, scan, scan_is_quick
 from biofs.epistasis._statistics import log_pvals
-from biofs.get._interactions import genotype_counts
+from biofs.get import genotype_counts
 
 
 def pack(adata):
@@ -83,6 +83,7 @@ def first_snp(adata, row):
 
 
 @pytest.mark.parametrize(("order", "n_classes"), [(2, 2), (2, 3), (3, 2)])
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")
 def test_interaction_equals_logistic_regression(order, n_classes):
     random = np.random.default_rng(1)
     X = random.integers(3, size=(900, 4))

@@ -24,10 +24,10 @@ def run(data: Path) -> Iterator[Row]:
         }
         visits = " / ".join(f"{share:.1%}" for share in outcomes[:2, 2])
         yield {"Model": model, "MAF": str(maf)} | cells | {"Pairs visited, with / without history": visits}
-    for n_cases in (1000, 200):
-        for n_snps in (100, 500, _SNPS):
-            rates = np.mean([_false_findings(n_cases, n_snps, seed) for seed in range(_NULL_SETS)], axis=0)
-            design = {"Cases : controls": f"{n_cases:,} : {2000 - n_cases:,}", "SNPs": f"{n_snps:,}"}
+    for order, n_snps in ((2, 100), (2, 500), (2, _SNPS), (3, 40), (4, 20)):
+        for n_cases in (1000, 200):
+            rates = np.mean([_false_findings(order, n_cases, n_snps, seed) for seed in range(_NULL_SETS)], axis=0)
+            design = {"Order": order, "SNPs": f"{n_snps:,}", "Cases : controls": f"{n_cases:,} : {2000 - n_cases:,}"}
             yield design | {"Joint test": f"{rates[0]:.1%}", "Interaction test": f"{rates[1]:.1%}"}
 
 
@@ -58,6 +58,6 @@ def _search(adata: AnnData, seed: int) -> list[tuple[bool, bool, float]]:
     return outcomes
 
 
-def _false_findings(n_cases: int, n_snps: int, seed: int) -> list[bool]:
+def _false_findings(order: int, n_cases: int, n_snps: int, seed: int) -> list[bool]:
     data = _pack(simulate_snps(n_cases, 2000 - n_cases, n_snps, model=None, rng=seed))
-    return [scan(data, Goal(rank_by=test, n_best=1), n_jobs=1).n_significant > 0 for test in ("joint", "interaction")]
+    return [scan(data, Goal(order, test, n_best=1), n_jobs=1).n_significant > 0 for test in ("joint", "interaction")]

@@ -134,8 +134,8 @@ def _count_tile(
     n_rows, lanes = len(masks) - lead_complete, tile.shape[2]
     out[:] = 0
     for g in range(3 - tile_complete):
-        for row in range(n_rows):
-            for w in range(start, stop, 4):
+        for w in range(start, stop, 4):
+            for row in range(n_rows):
                 a, b, c, d = masks[row, w], masks[row, w + 1], masks[row, w + 2], masks[row, w + 3]
                 for j in range(lanes):
                     near = _popcount(a & tile[g, w, j]) + _popcount(b & tile[g, w + 1, j])

@@ -15,7 +15,7 @@ from biofs.epistasis._findings import Findings, Goal
 from biofs.epistasis._genotypes import Genotypes
 
 # Work is counted in words, so that what is done never depends on the machine.
-_QUICK_WORK = 2 * 10**12
+_QUICK_WORK = 15 * 10**11
 _BLOCK_WORK = 4 * 10**9
 _WORK_PER_CELL = 16
 _BLOCKS_PER_PART = 1000  # their findings are in memory together
@@ -82,9 +82,7 @@ def _scan_block(
 ) -> Findings:
     data, findings = Genotypes(bits, starts, counts, class_sizes), Findings(goal)
     prior = (class_sizes / class_sizes.sum()).astype(np.float32)
-    lanes, lane_counts, lane_weights = (
-        np.ascontiguousarray(a[tile].transpose(1, 2, 0)) for a in (bits, counts, weights)
-    )
+    lanes, lane_counts, lane_weights = (_snps_last(values[tile]) for values in (bits, counts, weights))
     sift = partial(screen, bits, starts, complete, weights, prior, lanes, lane_counts, lane_weights, tile.start)
     lead, left = _unrank(ranks.start, goal.order - 1, tile.stop), len(ranks)
     found = np.empty((_CANDIDATES, goal.order), np.int32)
@@ -97,6 +95,14 @@ def _scan_block(
     n_leads = (comb(last, goal.order - 1) for last in range(tile.start, tile.stop))
     findings.n_visited = sum(len(range(ranks.start, min(ranks.stop, n))) for n in n_leads)
     return findings
+
+
+def _snps_last(values: Array) -> Array:
+    """A transposed copy that starts on a cache line, so that vector loads do not straddle two."""
+    memory = np.empty(values.nbytes + 64, np.uint8)
+    aligned = memory[-memory.ctypes.data % 64 :][: values.nbytes].view(values.dtype).reshape(*values.shape[1:], -1)
+    aligned[:] = np.moveaxis(values, 0, -1)
+    return aligned
 
 
 def _unrank(rank: int, size: int, limit: int) -> Array:

@@ -22,6 +22,10 @@ from biofs.tl._recipes import Seed, as_seed
 
 _TOOL = "tl.epistasis"
 _NOUNS = {2: "pair", 3: "triple", 4: "quadruple"}
+_SIGNS = {
+    "sparse": " Its table is sparse, so the p-value may be too small.",
+    "in_ld": " Its SNPs are in linkage disequilibrium.",
+}
 
 
 def epistasis(
@@ -93,7 +97,7 @@ def epistasis(
     --------
     >>> import biofs
     >>> adata = biofs.datasets.simulate_snps(n_snps=200, model="xor")
-    >>> biofs.tl.epistasis(adata)  # doctest: +ELLIPSIS
+    >>> biofs.tl.epistasis(adata, alpha=0.001)  # doctest: +ELLIPSIS
     1 significant pair...
     >>> bool((adata.var["epistasis"] == adata.var["informative"]).all())
     True
@@ -176,21 +180,14 @@ def _summary(result: Mapping[str, Any], classes: Iterable[object]) -> list[str]:
     params, search, data, table = (result[part] for part in ("params", "search", "data", "tuples"))
     noun, best, numbers = _NOUNS[params["order"]], table.iloc[0], range(1, params["order"] + 1)
     pval = f"p = {best['pval']:.2g}" if best["pval"] > 1e-300 else f"log10 p = {best['log10_pval']:.0f}"
-    signs = [
-        text for name, text in (("sparse", "Its table is sparse."), ("in_ld", "Its SNPs are in LD.")) if best[name]
-    ]
+    snps, signs = " x ".join(str(best[f"snp_{i}"]) for i in numbers), "".join(_SIGNS[s] for s in _SIGNS if best[s])
     sizes = ", ".join(f"{name} {size}" for name, size in zip(classes, data["class_sizes"], strict=True))
     left_out = data["n_obs"] - data["class_sizes"].sum()
     lines = [
         f"{plural(search['n_significant'], f'significant {noun}')} by the {params['rank_by']} test "
         f"(Bonferroni at {params['alpha']:g})."
         + (f" The table keeps the best {len(table):,}." if len(table) < search["n_significant"] else ""),
-        " ".join(
-            [
-                f"Best: {' x '.join(str(best[f'snp_{i}']) for i in numbers)}, {pval}, adjusted {best['pval_adj']:.2g}.",
-                *signs,
-            ]
-        ),
+        f"Best: {snps}, {pval}, adjusted {best['pval_adj']:.2g}.{signs}",
         f"Scanned all {plural(search['n_visited'], noun)}."
         if search["method"] == "exhaustive"
         else f"HGDE visited {plural(search['n_visited'], noun)}, {100 * search['share_visited']:.2g}% of all, "
