@@ -81,9 +81,9 @@ def rffs(X: Array, y: Array, n_timed: int) -> Estimate:
     plain = PlainForests(X, y, np.random.default_rng(0))
 
     class Listed(Forests):
-        def grow(self, rows: Array, genes: Array, *options: Any, **named: Any) -> tuple[Array, Array]:
-            jobs.append(partial(plain.grow, rows, genes.copy(), *options, **named))
-            return super().grow(rows, genes, *options, **named)
+        def grow(self, rows: Array, genes: Array, n_trees: int, *rest: Any, **named: Any) -> tuple[Array, Array]:
+            jobs.append(partial(plain.grow, rows, genes.copy(), n_trees, *rest, **named))
+            return super().grow(rows, genes, n_trees // 10, *rest, **named)  # the list is as long either way
 
     class Listing(RFFS):
         def _forests(self, X: Matrix, y: Array, rng: np.random.Generator) -> Forests:

@@ -42,6 +42,49 @@ def add_distances(block: Array, distances: Array) -> None:
                     distances[i - back, j] += total
 
 
+@kernel
+def neighbour_pairs(distances: Array, y: Array, sizes: Array, n_neighbors: int) -> tuple[Array, Array, Array]:
+    """Each pair of neighbours once, and what their difference adds to a score. Those that tie share a place."""
+    n, n_pairs = len(y), 0
+    weights, by_class, nearest = np.zeros((n, n)), np.zeros((len(sizes), n), np.uint32), np.zeros(n_neighbors)
+    filled = np.zeros(len(sizes), np.int64)
+    for i in range(n):
+        by_class[y[i], filled[y[i]]] = i
+        filled[y[i]] += 1
+        distances[i, i] = np.inf
+    for i in range(n):
+        for label in range(len(sizes)):
+            members, places = by_class[label, : sizes[label]], min(n_neighbors, sizes[label] - (label == y[i]))
+            if not places:
+                continue
+            for place in range(places):
+                nearest[place] = np.inf
+            for j in members:
+                carried = distances[i, j]
+                if carried < nearest[places - 1]:
+                    for place in range(places):
+                        nearest[place], carried = min(nearest[place], carried), max(nearest[place], carried)
+            edge, nearer, tied = nearest[places - 1], 0, 0
+            for j in members:
+                nearer += distances[i, j] < edge
+                tied += distances[i, j] == edge
+            weight = (-1 if label == y[i] else sizes[label] / (n - sizes[y[i]])) / (n * places)
+            for j in members:
+                if distances[i, j] <= edge:
+                    weights[max(i, j), min(i, j)] += weight * (
+                        1 if distances[i, j] < edge else (places - nearer) / tied
+                    )
+                    n_pairs += 1
+    first, second, values = np.zeros(n_pairs, np.int64), np.zeros(n_pairs, np.int64), np.zeros(n_pairs)
+    n_pairs = 0
+    for i in range(n):
+        for j in range(i):
+            if weights[i, j]:
+                first[n_pairs], second[n_pairs], values[n_pairs] = i, j, weights[i, j]
+                n_pairs += 1
+    return first[:n_pairs], second[:n_pairs], values[:n_pairs]
+
+
 @summing_kernel
 def weigh_differences(block: Array, first: Array, second: Array, weights: Array) -> Array:
     """Each gene's weighted sum of absolute differences over pairs of samples."""

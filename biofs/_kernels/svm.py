@@ -159,7 +159,7 @@ def _decay(x: float) -> float:
     rest, series = halvings * 0.6931471805599453 - x, 0.0
     for coefficient in _EXP_SERIES:
         series = series * rest + coefficient
-    return series * np.int64((1023 - np.int64(np.int32(halvings))) << 52).view(np.float64)  # type: ignore[return-value]
+    return series * np.int64((1023 - np.int64(np.int32(halvings))) << 52).view(np.float64)
 
 
 @summing_kernel

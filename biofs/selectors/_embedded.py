@@ -101,7 +101,7 @@ class Lasso(_ModelRanking):
                 return coef
             working = np.union1d(working, entering[pull[entering] > self.alpha])
             genes = np.asfortranarray(Z[:, working])
-            options = {"precompute": False, "max_iter": 100_000, "check_input": False}
+            options = {"precompute": False, "max_iter": 100_000, "tol": 1e-6, "check_input": False}
             path = linear_model.lasso_path(genes, target, alphas=[self.alpha], coef_init=coef[working], **options)
             coef[working] = path[1][:, 0]
             residual = target - genes @ coef[working]

@@ -44,24 +44,5 @@ def relieff_scores(X: Matrix, y: Array, n_neighbors: int = 10) -> Array:
         checkpoint()
         blocks.append(relief.scale_block(X, start, start + _BLOCK))
         relief.add_distances(blocks[-1], distances)
-    weights = _neighbour_weights(distances + distances.T, y, n_neighbors)
-    weights = np.tril(weights + weights.T)  # mutual neighbours are visited once
-    first, second = map(np.ascontiguousarray, weights.nonzero())
-    weights = weights[first, second]
-    return np.concatenate([relief.weigh_differences(block, first, second, weights) for block in blocks])
-
-
-def _neighbour_weights(distances: Array, y: Array, n_neighbors: int) -> Array:
-    """What the difference between samples i and j adds to a score. Neighbours that tie share a place."""
-    np.fill_diagonal(distances, np.inf)
-    weights, sizes = np.zeros_like(distances), np.bincount(y)
-    for label, size in enumerate(sizes):
-        own = y == label
-        block = distances[:, own]
-        places = np.minimum(n_neighbors, size - own)[:, None]
-        edge = np.take_along_axis(np.sort(block), places - 1, axis=1)
-        nearer, tied = block < edge, block == edge
-        shares = nearer + tied * ((places - nearer.sum(axis=1, keepdims=True)) / tied.sum(axis=1, keepdims=True))
-        factors = np.where(own, -1, size / (len(y) - sizes[y]))[:, None] / (len(y) * np.maximum(places, 1))
-        weights[:, own] = shares * factors
-    return weights
+    pairs = relief.neighbour_pairs(distances + distances.T, y, np.bincount(y), min(n_neighbors, len(y)))
+    return np.concatenate([relief.weigh_differences(block, *pairs) for block in blocks])

@@ -1,5 +1,6 @@
 """RFFS: backward elimination by a cross-validated random forest."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from biofs.selectors._base import Selector, require_choice, require_number
 from biofs.selectors._elimination import best_size, share_outlasted, shrinking_sizes, sort_by_merit
 
 _TREE_COUNTS = (50, 100, 200, 500)
-_TRIES = {"sqrt": np.sqrt, "log2": np.log2, "30%": lambda n_genes: 0.3 * n_genes}
+_TRIES: dict[str, Callable[[int], float]] = {"sqrt": np.sqrt, "log2": np.log2, "30%": lambda n_genes: 0.3 * n_genes}
 
 
 def _n_tries(rule: str, n_genes: int) -> int:

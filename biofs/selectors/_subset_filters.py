@@ -36,7 +36,8 @@ class FCBF(_SubsetFilter):
     def _select(self, X: Matrix, y: Array, groups: Array | None, random: np.random.RandomState) -> tuple[Array, Array]:
         levels = Levels.of(X)
         relevance = levels.symmetric_uncertainty(y)
-        waiting, kept, n_left = largest(relevance, len(relevance)), [], []
+        kept: list[int] = []
+        waiting, n_left = largest(relevance, len(relevance)), []
         levels = levels.take(waiting)
         while len(waiting) and len(kept) != self.n_genes:
             checkpoint()
@@ -69,7 +70,8 @@ class CFS(_SubsetFilter):
 
         offer((), relevance.copy())
         best: tuple[int, ...] = ()
-        seen, history, best_merit, stale = set(), [], -np.inf, 0
+        history: list[tuple[int, float, int]] = []
+        seen, best_merit, stale = set(), -np.inf, 0
         while queue and stale < _PATIENCE:
             checkpoint()
             negated, subset, merits = heapq.heappop(queue)
@@ -78,9 +80,9 @@ class CFS(_SubsetFilter):
             if frozenset(subset) in seen:
                 continue
             seen.add(frozenset(subset))
-            best, best_merit, stale = (
-                (subset, -negated, 0) if -negated > best_merit + 1e-9 else (best, best_merit, stale + 1)
-            )
+            stale += 1
+            if -negated > best_merit + 1e-9:
+                best, best_merit, stale = subset, -negated, 0
             history.append((len(history) + 1, best_merit, len(best)))
             if len(subset) != self.n_genes:
                 offer(subset, _extension_merits(list(subset), relevance, sum(map(overlap, subset))))
