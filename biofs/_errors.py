@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Iterable
 from inspect import currentframe
+from math import inf
+from numbers import Integral, Real
 from typing import Any
 
 
@@ -27,3 +29,15 @@ def warn(message: str) -> None:
     while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "biofs":
         frame, level = frame.f_back, level + 1
     warnings.warn(message, UserWarning, stacklevel=level)
+
+
+def require_number(name: str, value: Any, low: float, high: float = inf, *, whole: bool = False) -> None:
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not (is_number and low <= value <= high):
+        limits = f"of at least {low}" if high == inf else f"from {low} to {high}"
+        raise BiofsError(f"{name} is {value!r}. Give a {'whole ' if whole else ''}number {limits}.")
+
+
+def require_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
+    if value not in choices:
+        raise BiofsError(f"{name} is {value!r}. Use one of {listing(choices, len(choices))}.")

@@ -86,3 +86,10 @@ def test_data_cut_down_to_a_selection_are_refused():
         biofs.tl.select(adata, n_genes=3, mask_var=adata.var["selected_frequency"] > 0.2)
     biofs.tl.select(cut, n_genes=3, cv=None)
     assert cut.var["selected"].sum() == 3
+
+
+def test_snps_found_with_the_labels_are_no_mask():
+    adata = biofs.tl.epistasis(biofs.datasets.simulate_snps(n_snps=200), copy=True)
+    for mask in ("epistasis", adata.var["epistasis_pval"] < 0.1):
+        with pytest.raises(BiofsError, match="saw these samples' labels"):
+            biofs.tl.select(adata, mask_var=mask)

@@ -6,10 +6,9 @@ from anndata import AnnData
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from biofs._errors import BiofsError, listing
+from biofs._errors import BiofsError, listing, require_number
 from biofs._matrix import Array
 from biofs.epistasis import MISSING
-from biofs.selectors._base import require_number
 
 _I, _J = np.indices((3, 3))
 _EXPONENTS = {"additive": _I + _J, "multiplicative": _I * _J, "threshold": np.sign(_I * _J)}

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from biofs._errors import require_choice, require_number
 from biofs._matrix import Array
 from biofs.epistasis._genotypes import Genotypes
 from biofs.epistasis._statistics import interaction_test, is_sparse, joint_test, largest_r2, log_pvals
-from biofs.selectors._base import require_choice, require_number
 
 _TESTS = ("joint", "interaction")
 _LD_R2 = 0.2

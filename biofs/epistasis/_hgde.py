@@ -6,14 +6,13 @@ from math import comb
 
 import numpy as np
 
-from biofs._errors import BiofsError
+from biofs._errors import BiofsError, require_number
 from biofs._kernels.evolution import breed, visit
 from biofs._matrix import Array
 from biofs._settings import progress
 from biofs.epistasis._findings import Findings, Goal
 from biofs.epistasis._genotypes import Genotypes
 from biofs.epistasis._statistics import joint_test
-from biofs.selectors._base import require_number
 
 _MAX_BUDGET = 200_000_000
 _PENDING = 2048

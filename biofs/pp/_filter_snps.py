@@ -7,12 +7,11 @@ import pandas as pd
 from anndata import AnnData
 
 from biofs._annotations.genotypes import genotypes
-from biofs._errors import BiofsError, plural
+from biofs._errors import BiofsError, plural, require_number
 from biofs._expression import require_anndata
 from biofs._kernels.association import hardy_weinberg
 from biofs._matrix import Array
 from biofs._settings import note
-from biofs.selectors._base import require_number
 
 _NOT_DIPLOID = r"(?i)(chr)?(x|y|mt?)"
 _SNPS_PER_CALL = 2000

@@ -1,7 +1,6 @@
 """What all selectors share: input checks, and for rankings the choice of size."""
 
 from abc import abstractmethod
-from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +12,9 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from biofs._errors import BiofsError, listing
+from biofs._errors import BiofsError
+from biofs._errors import require_choice as require_choice
+from biofs._errors import require_number as require_number
 from biofs._matrix import Array, Matrix, dense_columns, zscores
 from biofs._parallel import checkpoint, single_blas_thread
 from biofs.scoring import Classifier, Logistic, inner_folds, splits_of
@@ -22,18 +23,6 @@ from biofs.scoring._folds import thinned
 from biofs.selectors._size import SIZES, candidate_sizes, choose_size
 
 _MAX_INNER_SAMPLES = 2000
-
-
-def require_number(name: str, value: Any, low: float, high: float = np.inf, *, whole: bool = False) -> None:
-    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if not (is_number and low <= value <= high):
-        limits = f"of at least {low}" if high == np.inf else f"from {low} to {high}"
-        raise BiofsError(f"{name} is {value!r}. Give a {'whole ' if whole else ''}number {limits}.")
-
-
-def require_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
-    if value not in choices:
-        raise BiofsError(f"{name} is {value!r}. Use one of {listing(choices, len(choices))}.")
 
 
 class Selector(SelectorMixin, BaseEstimator):

@@ -15,7 +15,7 @@ from biofs.panel import Recipe
 from biofs.tl._recipes import rebuild
 from biofs.transforms import FDRFilter
 
-_TOOLS = ("tl.select", "tl.compare", "pp.fdr_filter")
+_TOOLS = ("tl.select", "tl.compare", "tl.epistasis", "pp.fdr_filter")
 _SAME_TASK = ("groupby", "groups", "layer", "scale")
 
 
@@ -84,10 +84,11 @@ def _origin(adata: AnnData, mask: Array) -> str | None:
 
 def _is_top_of(adata: AnnData, key: str, mask: Array) -> bool:
     """Whether the mask is a threshold on one of the result's scores."""
-    names = ("pvals", "pvals_adj", "logfoldchanges") if "filter" in adata.uns[key] else (f"{key}_score",)
+    prefix = "" if key == "fdr_pass" else f"{key}_"
+    names = [prefix + name for name in ("score", "pval", "pvals", "pvals_adj", "logfoldchanges")]
     for name in (name for name in names if name in adata.var):
         values = adata.var[name].to_numpy(dtype=np.float64)
-        values = -values if name.startswith("pvals") else np.abs(values)
+        values = -values if name.removeprefix(prefix).startswith("pval") else np.abs(values)
         if values[mask].min() > np.fmax.reduce(values[~mask], initial=-np.inf):
             return True
     return False

@@ -8,11 +8,10 @@ from anndata import AnnData
 
 from biofs._annotations.results import require_writable, write_result
 from biofs._annotations.task import Task
-from biofs._errors import BiofsError
+from biofs._errors import BiofsError, require_number
 from biofs._settings import settings
 from biofs.get._selection import selection
 from biofs.get._summary import permutation_line
-from biofs.selectors._base import require_number
 from biofs.tl._design import batch_codes
 from biofs.tl._recipes import Method, Seed, as_seed, configure, rebuild
 from biofs.validation._permutation import permutation_scores

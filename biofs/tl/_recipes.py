@@ -7,12 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 
-from biofs._errors import BiofsError, listing
+from biofs._errors import BiofsError, listing, require_number
 from biofs._matrix import Array
 from biofs.panel import Recipe, Study
 from biofs.panel._recipe import Filter
 from biofs.selectors import METHODS, Selector
-from biofs.selectors._base import require_number
 from biofs.selectors._foreign import Foreign
 from biofs.transforms import FDRFilter
 from biofs.transforms._fdr import DEFAULT_FDR

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from biofs._errors import BiofsError, listing
+from biofs._errors import BiofsError, listing, require_number
 from biofs.panel import Study
 from biofs.scoring import count_subjects, splits_of, stratified_folds
 from biofs.scoring._folds import Split
-from biofs.selectors._base import require_number
 
 _MIN_SUBJECTS = 3  # one to hold out, and two for the inner folds
 
