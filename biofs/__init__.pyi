@@ -1,10 +1,17 @@
 from . import datasets as datasets
 from . import get as get
+from . import io as io
+from . import pl as pl
+from . import pp as pp
 from . import scoring as scoring
 from . import selectors as selectors
 from . import tl as tl
 from . import transforms as transforms
 from ._errors import BiofsError as BiofsError
+from ._report import report as report
 from ._settings import settings as settings
 from ._version import __version__ as __version__
+from .io import read as read
+from .io import read_geo as read_geo
+from .io import write as write
 from .panel import Panel as Panel

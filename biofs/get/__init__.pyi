@@ -1,11 +1,16 @@
 from ._comparison import agreement as agreement
 from ._comparison import comparison as comparison
+from ._curves import calibration as calibration
+from ._curves import confusion as confusion
+from ._curves import frequency as frequency
+from ._curves import roc as roc
 from ._evidence import covariate_gain as covariate_gain
 from ._evidence import permutation_test as permutation_test
 from ._evidence import random_panels as random_panels
 from ._evidence import size_curve as size_curve
 from ._evidence import stability as stability
 from ._evidence import substitutes as substitutes
+from ._interactions import genotype_counts as genotype_counts
 from ._interactions import interactions as interactions
 from ._selection import folds as folds
 from ._selection import genes as genes
@@ -14,3 +19,5 @@ from ._selection import panel as panel
 from ._selection import performance as performance
 from ._selection import predictions as predictions
 from ._summary import summary as summary
+from ._values import differential as differential
+from ._values import expression as expression

@@ -1,0 +1,111 @@
+"""Per-gene numbers that are read from the AnnData as it is now, and so follow any subsetting."""
+
+import json
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from biofs._annotations.labels import _encode
+from biofs._annotations.results import stored_result
+from biofs._errors import BiofsError, listing, require_number
+from biofs._expression import Expression, symbols_of
+from biofs._matrix import dense_columns
+from biofs.get._selection import current_symbols, panel, selection
+from biofs.transforms import Normalisation
+from biofs.transforms._scale import resolve_scale
+
+Genes = int | str | Iterable[str] | None
+
+
+def expression(adata: AnnData, genes: Genes = None, *, key: str = "selected") -> pd.DataFrame:
+    """Labelled samples x genes, on the selection's log scale. Gaps and outliers are left as they are.
+
+    The index has the levels ``sample`` and ``class``, and ``.attrs["unit"]`` names the scale.
+
+    Parameters
+    ----------
+    genes
+        Identifiers or symbols of any genes, or how many of the panel's first to take. ``None`` is the whole panel,
+        less any genes that have since been dropped from ``adata``.
+    """
+    params, fitted = selection(adata, key)["params"], panel(adata, key=key)
+    names = _identifiers(adata, genes, fitted.genes)
+    classes = _classes(adata.obs, params, [fitted.reference, *fitted.classes])
+    rows = np.flatnonzero(classes.notna())
+    data = Expression.of(adata, params.get("layer"), rows)
+    normalisation, anchors = Normalisation.learn(data.X, resolve_scale(data.X, params["scale"]))
+    depths = normalisation.corrections(data.X, anchors) if normalisation.scale == "counts" else None
+    logs = normalisation.to_log(dense_columns(data.X, data.genes.get_indexer(names)), depths)
+    shift, unit = _unit(normalisation)
+    index = pd.MultiIndex.from_arrays(
+        [adata.obs_names[rows], classes[rows].remove_unused_categories()], names=["sample", "class"]
+    )
+    table = pd.DataFrame(logs + shift, index, pd.Index(names, name="gene"))
+    table.attrs["unit"] = unit
+    return table
+
+
+def _identifiers(adata: AnnData, genes: Genes, chosen: list[str]) -> list[str]:
+    known = adata.var_names.astype(str)
+    if genes is None or isinstance(genes, int | Integral):
+        if genes is not None:
+            require_number("genes", genes, 1, whole=True)
+        if not (left := [gene for gene in chosen if gene in known]):
+            raise BiofsError("None of the panel's genes is left in the data. Use the AnnData from before it was cut.")
+        return left[:genes]
+    found, symbols = [], symbols_of(adata.var)
+    for name in [genes] if isinstance(genes, str) else genes:
+        matches = [name] if name in known else list(known[symbols == name]) if name else []
+        if not matches:
+            raise BiofsError(f"genes names {name!r}, which is neither an identifier nor a symbol in these data.")
+        found += matches
+    if not found:
+        raise BiofsError("genes is empty. Name at least one, or leave it out for the panel's own.")
+    return list(dict.fromkeys(found))
+
+
+def _classes(obs: pd.DataFrame, params: Mapping[str, Any], order: list[Any]) -> pd.Categorical:
+    """Unlike for a new selection, a class may by now have one sample or none."""
+    order, column = list(dict.fromkeys(order)), params["groupby"]
+    if column not in obs:
+        raise BiofsError(f"The label column {column!r} is no longer in .obs. Put it back, or select again.")
+    groups = json.loads(params.get("groups") or "[]")
+    renamed = {} if groups and isinstance(groups[0], list) else {str(name): str(name) for name in order}
+    for left, right in [] if renamed else groups:
+        merges = isinstance(right, list)
+        new = left if merges or right is None else right
+        renamed |= {str(old): str(new) for old in (right if merges else [left])}
+    codes, found = _encode(obs[column])
+    positions = pd.Index(map(str, order)).get_indexer([renamed.get(str(name)) for name in found])
+    if not (positions >= 0).any():
+        raise BiofsError(f"No sample in {column!r} is any longer labelled {listing(order)}. Select again.")
+    return pd.Categorical.from_codes(np.append(positions, -1)[codes], order)
+
+
+def _unit(normalisation: Normalisation) -> tuple[float, str]:
+    """The constant that makes the softened log meet log2 for bright genes, and the name of the result."""
+    soft = normalisation.softening
+    if normalisation.scale == "counts":
+        return np.log2(soft), f"log2({'normalised ' * (normalisation.statistic != 'none')}count + {soft:g})"
+    if normalisation.scale == "linear":
+        return np.log2(soft / 2), "Generalised log2 expression"
+    return 0.0, "Log expression" if normalisation.scale == "log" else "Value"
+
+
+def differential(adata: AnnData, *, key: str = "fdr_pass") -> pd.DataFrame:
+    """The genes that ``pp.fdr_filter`` tested, best first.
+
+    The columns are ``symbol``, ``logfoldchanges``, ``pvals``, ``pvals_adj`` and ``passed``.
+    """
+    stored_result(adata, key, "pp.fdr_filter")
+    prefix = "" if key == "fdr_pass" else f"{key}_"
+    columns = {prefix + name: name for name in ("logfoldchanges", "pvals", "pvals_adj")} | {key: "passed"}
+    if lost := [name for name in columns if name not in adata.var]:
+        raise BiofsError(f".var no longer has {listing(lost)}. Run biofs.pp.fdr_filter again.")
+    table = adata.var.loc[~adata.var_names.duplicated(), list(columns)].rename(columns=columns).rename_axis("gene")
+    table.insert(0, "symbol", current_symbols(adata, table.index))
+    return table.dropna(subset="pvals").sort_values("pvals", kind="stable")
