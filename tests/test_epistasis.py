@@ -70,8 +70,11 @@ def test_joint_tests_and_flags_equal_scipy(order, n_classes):
             stats.chi2_contingency(pd.crosstab(labels, cells), correction=False, lambda_="log-likelihood")
             for labels, cells in ((y, calls @ 3 ** np.arange(order)), first_snp(adata, row))
         )
-        assert list(row[["statistic", "df", "pval"]]) == pytest.approx([test.statistic, test.dof, test.pvalue])
-        assert row["pval_adj"] == pytest.approx(min(test.pvalue * len(table), 1))
+        assert list(row[["statistic", "df", "joint_pval"]]) == pytest.approx([test.statistic, test.dof, test.pvalue])
+        rows, cells = (len(y) * (1 / test.expected_freq.sum(axis)).sum() - 1 for axis in (1, 0))
+        williams = 1 + rows * cells / (6 * len(y) * test.dof)
+        pval = stats.chi2.sf(test.statistic / williams, test.dof) if order == 4 else test.pvalue
+        assert list(row[["pval", "pval_adj"]]) == pytest.approx([pval, min(pval * len(table), 1)])
         assert row["pval_1"] == pytest.approx(alone.pvalue)
         assert row["sparse"] == ((test.expected_freq < 5).mean() > 0.2)
         assert row["r2"] == pytest.approx((np.triu(np.corrcoef(calls.T), 1) ** 2).max())

@@ -11,7 +11,7 @@ from scipy import special
 from biofs._errors import require_choice, require_number
 from biofs._matrix import Array
 from biofs.epistasis._genotypes import Genotypes
-from biofs.epistasis._statistics import interaction_test, is_sparse, joint_test, largest_r2, log_pvals
+from biofs.epistasis._statistics import interaction_test, is_sparse, joint_test, largest_r2, log_pvals, williams_factor
 
 _TESTS = ("joint", "interaction")
 _LD_R2 = 0.2
@@ -58,7 +58,7 @@ class Findings:
         """Test tuples that have not been considered before."""
         if not len(tuples):
             return
-        scores = np.concatenate([log_pvals(*_test(data, t, self.goal.rank_by)) for t in _batches(data, tuples)])
+        scores = np.concatenate([_test(data, t, self.goal.rank_by)[2] for t in _batches(data, tuples)])
         significant = tuples[scores < self.goal.log_threshold(data.n_snps)]
         self._keep(tuples, scores, significant, len(significant))
 
@@ -95,7 +95,8 @@ class Findings:
         """Both tests and the warning signs of each tuple. The leading columns repeat the test that ranks."""
         table = pd.concat([_describe(data, t) for t in _batches(data, self.tuples)], ignore_index=True)
         rank_by, threshold = self.goal.rank_by, self.goal.log_threshold(data.n_snps)
-        ranking = {name: table[f"{rank_by}_{name}"] for name in ("statistic", "df", "pval")} | {
+        ranking = {name: table[f"{rank_by}_{name}"] for name in ("statistic", "df")} | {
+            "pval": np.exp(self.log_pvals),
             "pval_adj": np.exp(np.minimum(self.log_pvals + log(comb(data.n_snps, self.goal.order)), 0)),
             "log10_pval": self.log_pvals / log(10),
             "significant": self.log_pvals < threshold,
@@ -108,14 +109,18 @@ def _batches(data: Genotypes, tuples: Array) -> Iterator[Array]:
     return (data.tables(tuples[first : first + step]) for first in range(0, len(tuples), step))
 
 
-def _test(data: Genotypes, tables: Array, name: str) -> tuple[Array, Array]:
-    return joint_test(tables, data.class_sizes.sum())[:2] if name == "joint" else interaction_test(tables)
+def _test(data: Genotypes, tables: Array, name: str) -> tuple[Array, Array, Array]:
+    """The statistic, its degrees of freedom and the log of the p-value that ranks."""
+    statistics, df = joint_test(tables, data.class_sizes.sum())[:2] if name == "joint" else interaction_test(tables)
+    # Among 81 joint genotypes many hold a sample or two, and there G runs above the chi-square.
+    inflation = williams_factor(tables) if name == "joint" and tables.shape[2] > 27 else 1
+    return statistics, df, log_pvals(statistics / inflation, df)
 
 
 def _describe(data: Genotypes, tables: Array) -> pd.DataFrame:
     columns: dict[str, Array] = {}
     for name in _TESTS:
-        statistics, df = _test(data, tables, name)
+        statistics, df, _ = _test(data, tables, name)
         columns |= {
             f"{name}_statistic": statistics,
             f"{name}_df": df,

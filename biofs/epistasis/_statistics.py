@@ -33,6 +33,15 @@ def log_pvals(statistics: Array, df: Array) -> Array:
     return result
 
 
+def williams_factor(tables: Array) -> Array:
+    """By how much small counts inflate G (Williams 1976), over the occupied rows and columns."""
+    n, excess = tables.sum(axis=(1, 2)), 1.0
+    for totals in (tables.sum(axis=1), tables.sum(axis=2)):
+        inverses = (1 / np.where(totals > 0, totals, np.inf)).sum(axis=1)
+        excess = excess * (n * inverses - 1) / np.maximum(np.count_nonzero(totals, axis=1) - 1, 1)
+    return 1 + excess / (6 * np.maximum(n, 1))
+
+
 def is_sparse(tables: Array) -> Array:
     """Whether over a fifth of the expected counts, in occupied rows and columns, are below 5."""
     rows, cells = tables.sum(axis=2, keepdims=True, dtype=np.int64), tables.sum(axis=1, keepdims=True, dtype=np.int64)
