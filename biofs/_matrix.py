@@ -50,6 +50,8 @@ def append_means(X: Matrix, groups: list[Array]) -> Matrix:
     members = pd.DataFrame(dense_columns(X, np.concatenate(groups)).T)
     group_of = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     means = members.groupby(group_of).mean().to_numpy(X.dtype).T
+    whole = ~(members.to_numpy() % 1 > 0).any(axis=0)
+    means = np.where(whole[:, None], means.round(), means)  # so that counts stay counts
     if sparse.issparse(X):
         return sparse.hstack([X, sparse.csr_array(means)], format="csr")
     return np.ascontiguousarray(np.hstack([X, means]))

@@ -44,6 +44,15 @@ def test_another_scale_is_never_scored_as_it_is(kind, convert, n_genes):
     assert accuracy(panel, new, align="cohort") > 0.85
 
 
+def test_a_brighter_scanner_with_another_response_is_undone_on_half_the_genes():
+    panel, new = trained("linear")
+    expected = panel.predict_proba(new)
+    new.X = 3 * new.X**1.15 + 100
+    kept = (new.X.mean(axis=0) > np.median(new.X.mean(axis=0))) | new.var_names.isin(panel.genes)
+    assert (panel.predict_proba(new) - expected).abs().mean(axis=None) < 0.02
+    assert accuracy(panel, new[:, kept]) > 0.85
+
+
 def test_missing_genes_are_named():
     panel, new = trained("log")
     with pytest.raises(BiofsError, match=f"lack 1 of the panel's 5 genes: '{panel.genes[2]}'"):

@@ -78,6 +78,12 @@ def test_gaps_constant_genes_and_repeated_identifiers(array):
     np.testing.assert_array_equal(array.X, before)
 
 
+def test_counts_with_repeated_identifiers_stay_counts(counts):
+    counts.var_names = [f"gene_{j // 2}" for j in range(counts.n_vars)]
+    biofs.tl.select(counts, cv=None)
+    assert "taken as counts" in biofs.get.summary(counts)
+
+
 def test_a_view_is_annotated_and_its_parent_is_not(array):
     view = array[:50, :200]
     biofs.tl.select(view, n_genes=2)

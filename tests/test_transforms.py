@@ -26,6 +26,8 @@ SCALES = {
     "unlogged ratios": (2 ** (2 * (LOGS - LOGS.mean(axis=0))), "linear"),
     "counts": (COUNTS, "counts"),
     "counts of well-expressed genes": (COUNTS[:, COUNTS.min(axis=0) > 5], "counts"),
+    "estimated counts": (COUNTS * np.where(np.arange(1500) % 4, 1, 0.937), "counts"),
+    "counts per million": (1e6 * COUNTS / COUNTS.sum(axis=1, keepdims=True), "linear"),
     "sparse cells": (CELLS, "counts"),
     "genotypes": (RANDOM.binomial(2, 0.2, (30, 1500)), "none"),
     "scores and an age": (np.column_stack([RANDOM.integers(4, size=(30, 20)), RANDOM.integers(80, size=30)]), "none"),

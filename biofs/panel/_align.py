@@ -58,13 +58,14 @@ def _lacking(panel: "Panel", lost: Array, data: Expression) -> str:
 
 def _each_alone(panel: "Panel", X: Matrix, columns: Array, anchors: Array) -> tuple[Array, Array]:
     """z-scores against the training reference, and which samples are on another scale."""
-    shared = anchors >= 0
-    if panel.anchors and shared.sum() < MIN_ANCHORS:
+    shared, learnt = anchors >= 0, panel.preparation.normalisation
+    normalisation, anchors = learnt.on_anchors(shared), anchors[shared]
+    if panel.anchors and len(normalisation.reference) < MIN_ANCHORS:
         raise BiofsError(
-            f"The data hold {shared.sum()} of the {len(anchors)} genes that samples are normalised by, and "
-            f"{MIN_ANCHORS} are needed. Give all the measured genes or, if there are no more, use align='cohort'."
+            f"The data hold {len(normalisation.reference)} of the {len(learnt.reference)} genes that samples are "
+            f"normalised by, and {MIN_ANCHORS} are needed. Give all the measured genes or, if there are no more, "
+            "use align='cohort'."
         )
-    normalisation, anchors = panel.preparation.normalisation.on_anchors(shared), anchors[shared]
     foreign = normalisation.foreign(X, anchors)
     if not panel.anchors:
         foreign |= _has_foreign_magnitude(panel, dense_columns(X, columns))

@@ -11,6 +11,7 @@ from biofs._matrix import Array
 from biofs.scoring import LinearModel, Model, NaiveBayesModel, SVMModel
 from biofs.transforms import SCALES, Normalisation, Preparation
 from biofs.transforms._covariates import Covariate
+from biofs.transforms._quantiles import N_LEVELS
 
 FORMAT_VERSION = 1
 MAX_BYTES = 64_000_000
@@ -80,11 +81,14 @@ def _normalisation(stored: dict[str, Any], n_anchors: int) -> Normalisation:
     _require(stored["scale"] in SCALES, "the scale is unknown")
     _require(stored["statistic"] in (("median", "total") if n_anchors else ("none",)), "the statistic is unknown")
     _require(_numbers(stored, "softening") > 0, "softening is not positive")
+    has_profile = stored["statistic"] == "median" and stored["scale"] != "counts"
+    _require(has_profile or stored["profile"] == [], "there is a profile without use")
     return Normalisation(
         scale=stored["scale"],
         softening=float(stored["softening"]),
         statistic=stored["statistic"],
-        reference=_numbers(stored, "reference", n_anchors),
+        reference=_numbers(stored, "reference", min(len(stored["reference"]), n_anchors) if has_profile else n_anchors),
+        profile=_numbers(stored, "profile", n_anchors, N_LEVELS) if has_profile else np.zeros((0, N_LEVELS)),
         level_range=_numbers(stored, "level_range", 2),
         slope_range=_numbers(stored, "slope_range", 2),
         scatter_limit=float(_numbers(stored, "scatter_limit")),

@@ -9,7 +9,7 @@ from biofs.scoring._calibration import best_sharpness
 from biofs.scoring._folds import balanced_weights
 
 SIZES = (1, 2, 3, 5, 7, 10, 15, 20, 30)
-_TOLERANCE = 0.01
+_TOLERANCE = 0.02
 _YARDSTICK_SIZE = 10
 
 

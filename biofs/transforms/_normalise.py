@@ -8,6 +8,7 @@ from scipy import sparse
 
 from biofs._kernels.csr import scale_rows
 from biofs._matrix import Array, Matrix, column_quantiles, dense_columns, has_gaps, largest, stored_values, take_columns
+from biofs.transforms._quantiles import N_LEVELS, learn_profile, map_to_profile
 from biofs.transforms._scale import LOG_CEILING, WIDE, Samples
 
 MIN_ANCHORS = 50
@@ -31,7 +32,7 @@ class Normalisation:
 
     A sample's *level* is its log2 depth or brightness relative to ``reference``, read from the anchor genes.
     Counts are always corrected for it. Arrays come normalised, and what is left of their level may be signal,
-    so they are corrected only when they lie outside ``level_range``.
+    so only those outside ``level_range`` are corrected, by mapping them to the training quantiles.
     """
 
     scale: str
@@ -41,6 +42,8 @@ class Normalisation:
     """How the level is read: ``"median"`` of ratios, ``"total"`` for sparse counts, or ``"none"``."""
     reference: Array
     """Each anchor's mean in training: of log2 values for the median, of counts for the total."""
+    profile: Array
+    """For arrays, the quantiles of each anchor. Dim anchors follow those of ``reference``, and are here alone."""
     level_range: Array
     slope_range: Array
     """Of the training samples' regressions on the reference. Data on another scale fall far outside it."""
@@ -55,35 +58,44 @@ class Normalisation:
         statistic, anchors, reference = _choose_anchors(typical, scale)
         softening = _softening(typical, scale, statistic)
         whole_numbers = scale == "counts" and bool(Samples.of(typical).whole.all())
-        learnt = cls(scale, softening, statistic, reference, np.zeros(2), np.zeros(2), 0.0, whole_numbers)
+        profile = np.zeros((0, N_LEVELS))
+        if statistic == "median" and scale != "counts":
+            anchors = np.concatenate([anchors, _dim_anchors(typical, anchors)])
+            profile = learn_profile(dense_columns(typical, anchors))
+        learnt = cls(scale, softening, statistic, reference, profile, np.zeros(2), np.zeros(2), 0.0, whole_numbers)
         if statistic == "median":
             levels, slopes, scatters = map(_range, learnt._compare(typical, anchors))
             learnt = replace(learnt, level_range=levels, slope_range=slopes, scatter_limit=float(scatters[1]))
         return learnt, anchors
 
     def on_anchors(self, kept: Array) -> Self:
-        return replace(self, reference=self.reference[kept])
+        profile = self.profile[kept[: len(self.profile)]]
+        return replace(self, reference=self.reference[kept[: len(self.reference)]], profile=profile)
 
     def corrections(self, X: Matrix, anchors: Array) -> Array:
         """By how much, in log2, each sample is too deep or too bright."""
-        levels = np.nan_to_num(self._compare(X, anchors).level)
+        return np.nan_to_num(self._compare(X, anchors).level)
+
+    def corrected_logs(self, X: Matrix, columns: Array, anchors: Array) -> Array:
+        """Some genes of new samples."""
+        values, levels = dense_columns(X, columns), self.corrections(X, anchors)
         if self.scale == "counts":
-            return levels
+            return self.to_log(values, levels)
         low, high = self.level_range
-        outside = np.maximum(levels - high, low - levels)
         # Phased in, so that two nearly equal samples are never treated very differently.
-        return levels * np.clip(outside / max((high - low) / 2, 1e-6), 0, 1)
+        shares = np.clip(np.maximum(levels - high, low - levels) / max((high - low) / 2, 1e-6), 0, 1)
+        logs, rows = self.to_log(values.copy()), np.flatnonzero(shares * levels)
+        for row, own in zip(rows, dense_columns(X[rows], anchors), strict=True):
+            mapped = map_to_profile(values[row], own, self.profile, 1 if self.scale == "log" else 2 ** -levels[row])
+            logs[row] += shares[row] * (self.to_log(mapped[None])[0] - logs[row])
+        return logs
 
     def to_log(self, X: Matrix, corrections: Array | None = None) -> Matrix:
         """Correct and take logs, in place. Counts and intensities keep their zeros, and so stay sparse."""
-        values = stored_values(X)
         if self.scale not in ("counts", "linear"):
-            if corrections is not None:
-                values -= corrections[:, None]
             return X
-        factors = (np.exp2(np.zeros(X.shape[0]) if corrections is None else -corrections) / self.softening).astype(
-            X.dtype
-        )
+        values, levels = stored_values(X), np.zeros(X.shape[0]) if corrections is None else corrections
+        factors = (np.exp2(-levels) / self.softening).astype(X.dtype)
         if sparse.issparse(X):
             scale_rows(values, X.indptr, factors)
         else:
@@ -118,6 +130,7 @@ class Normalisation:
 
     def _compare(self, X: Matrix, anchors: Array) -> _Comparison:
         levels, slopes, scatters = np.zeros(X.shape[0]), np.ones(X.shape[0]), np.zeros(X.shape[0])
+        anchors = anchors[: len(self.reference)]
         for start in range(0, X.shape[0], _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)
             if self.statistic == "total":
@@ -144,6 +157,13 @@ def _choose_anchors(X: Matrix, scale: str) -> tuple[str, Array, Array]:
     if scale == "counts" and np.count_nonzero(shown) >= MIN_ANCHORS:
         return "total", np.flatnonzero(shown), brightness[shown > 0]
     return nothing
+
+
+def _dim_anchors(X: Matrix, bright: Array) -> Array:
+    """Spread evenly over the genes below the bright anchors."""
+    brightness = _column_means(_without_gaps(X))
+    dim = np.flatnonzero((brightness < brightness[bright].min()) & (brightness != 0))  # 0 may mean never measured
+    return dim[np.argsort(brightness[dim], kind="stable")[:: max(-(-len(dim) // _MAX_ANCHORS), 1)]]
 
 
 def _softening(X: Matrix, scale: str, statistic: str) -> float:

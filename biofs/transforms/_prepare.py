@@ -23,8 +23,7 @@ class Preparation:
 
     def apply(self, X: Matrix, columns: Array, anchors: Array) -> Array:
         """z-scores of new samples, given where in ``X`` the genes and the anchors are."""
-        corrections = self.normalisation.corrections(X, anchors)
-        logs = self.normalisation.to_log(dense_columns(X, columns), corrections)
+        logs = self.normalisation.corrected_logs(X, columns, anchors)
         return (np.where(np.isnan(logs), self.median, logs) - self.mean) / self.sd
 
 

@@ -50,8 +50,15 @@ def detect_scale(X: Matrix) -> str:
         floor = least.min()
         if 0 <= floor <= 1 or (floor > 1 and np.mean(stored_values(X) == floor) < 0.01):
             return "counts"
+    elif wide and least.min() == 0 and peak > LOG_CEILING and _is_mostly_whole(X[:10]):
+        return "counts"  # estimated ones, as RSEM and Salmon give
     ratios = wide and least.min() > 0 and peak > 5 * np.median(mean)
     return "linear" if peak > LOG_CEILING or ratios else "log"
+
+
+def _is_mostly_whole(X: Matrix) -> bool:
+    values = stored_values(X)
+    return 2 * np.count_nonzero(values[values > 0] % 1) < np.count_nonzero(values > 0)
 
 
 def resolve_scale(X: Matrix, scale: str) -> str:
