@@ -108,6 +108,14 @@ def test_rffs_keeps_the_smallest_most_accurate_set(options):
     assert (fitted.selected_[:2] < 6).all()
 
 
+def test_rffs_keeps_no_huge_set_by_chance():
+    X, y = np.random.default_rng(0).normal(size=(30, 2000)), np.arange(30) % 2
+    sizes = [
+        len(RFFS(n, n_trees=1, cv=2, random_state=seed).fit(X, y).selected_) for n in (None, 2000) for seed in range(40)
+    ]
+    assert max(sizes[:40]) <= 200 < max(sizes[40:])
+
+
 def test_the_grid_search_tries_more_genes_per_split_when_few_matter():
     X, y = np.random.default_rng(0).normal(size=(60, 1500)), np.arange(60) % 2
     X[:, 0] += 6 * y

@@ -30,7 +30,7 @@ def run(data: Path) -> Iterator[Row]:
         ("mrmr", X, _plain_mrmr, 1000),
         ("iwd", X, plain.iwd, 100),
         ("pfbs_rfs_rfe", X, plain.pfbs, 1),
-        ("svm_rfe_po", passed, plain.svm_rfe_po, 40),
+        ("svm_rfe_po", passed, plain.svm_rfe_po, 100),
         ("ef_bdba", X, plain.ef_bdba, 40),
         ("rffs", X, plain.rffs, 15),
     ]

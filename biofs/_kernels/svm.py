@@ -66,6 +66,40 @@ def _optimise(
 
 
 @kernel
+def _converge(K: Array, diagonal: Array, low: Array, high: Array, dual: Array, gradient: Array, tol: float) -> bool:
+    """Optimise to the end. A long solve is mostly among a few samples, so it goes on in a copy of just those."""
+    n = n_steps = len(dual)
+    for _ in range(_MAX_STEPS // n):
+        if _optimise(K, diagonal, low, high, dual, gradient, tol, n_steps):
+            return True
+        top, bottom = -np.inf, np.inf
+        for t in range(n):
+            top = max(top, gradient[t] if dual[t] < high[t] else -np.inf)
+            bottom = min(bottom, gradient[t] if dual[t] > low[t] else np.inf)
+        active, m, middle = np.empty(n, np.uint32), 0, (top + bottom) / 2
+        for t in range(n):
+            active[m] = t
+            m += (dual[t] < high[t] and gradient[t] >= middle) or (dual[t] > low[t] and gradient[t] <= middle)
+        n_steps = n if 2 * m > n else 1
+        if 2 * m > n:
+            continue
+        part, own = np.empty((m, m)), np.empty((5, m))
+        for a in range(m):
+            t = active[a]
+            own[0, a], own[1, a], own[2, a], own[3, a], own[4, a] = diagonal[t], low[t], high[t], dual[t], gradient[t]
+            for b in range(m):
+                part[a, b] = K[t, active[b]]
+        _optimise(part, own[0], own[1], own[2], own[3], own[4], tol, n)
+        for a in range(m):
+            row, change = K[active[a]], own[3, a] - dual[active[a]]
+            dual[active[a]] = own[3, a]
+            if change:
+                for t in range(n):
+                    gradient[t] -= change * row[t]
+    return False
+
+
+@kernel
 def _bias(low: Array, high: Array, dual: Array, gradient: Array) -> float:
     total, free, floor, ceiling = 0.0, 0, -np.inf, np.inf
     for t in range(len(dual)):
@@ -95,7 +129,7 @@ def solve(K: Array, low: Array, high: Array, dual: Array, gradient: Array, tol: 
     """
     diagonal, bias, converged = _diagonal(K), np.empty(len(dual)), True
     for m in range(len(dual)):
-        converged &= _optimise(K, diagonal, low[m], high[m], dual[m], gradient[m], tol, _MAX_STEPS)
+        converged &= _converge(K, diagonal, low[m], high[m], dual[m], gradient[m], tol)
         bias[m] = _bias(low[m], high[m], dual[m], gradient[m])
     return bias, converged
 
@@ -128,7 +162,7 @@ def _cross_validate(K: Array, cost: float, floor: float, problem: Problem) -> fl
             for t in range(n):
                 dual[t], gradient[t] = 0.0, signs[m, t]
                 low[t], high[t] = cost * unit_low[fold, m, t], cost * unit_high[fold, m, t]
-            _optimise(K, diagonal, low, high, dual, gradient, tol, _MAX_STEPS)
+            _converge(K, diagonal, low, high, dual, gradient, tol)
             bias = _bias(low, high, dual, gradient)
             for t in range(n):
                 if fold_of[t] == fold:

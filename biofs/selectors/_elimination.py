@@ -4,6 +4,9 @@ import numpy as np
 
 from biofs._matrix import Array
 
+LARGEST_PANEL = 200
+"""Among thousands of genes many sizes score alike, and chance alone would often pick a huge one."""
+
 
 def shrinking_sizes(start: int, stop: int, share: float, above: int) -> Array:
     """Sizes from ``start`` down to ``stop``: less by ``share`` at each step down to ``above``, then by one."""

@@ -9,7 +9,7 @@ import pandas as pd
 from biofs._matrix import Array, Matrix
 from biofs.scoring import Forests, inner_folds, splits_of
 from biofs.selectors._base import Selector, require_choice, require_number
-from biofs.selectors._elimination import best_size, share_outlasted, shrinking_sizes, sort_by_merit
+from biofs.selectors._elimination import LARGEST_PANEL, best_size, share_outlasted, shrinking_sizes, sort_by_merit
 
 _TREE_COUNTS = (50, 100, 200, 500)
 _TRIES: dict[str, Callable[[int], float]] = {"sqrt": np.sqrt, "log2": np.log2, "30%": lambda n_genes: 0.3 * n_genes}
@@ -27,7 +27,7 @@ class RFFS(Selector):
     Parameters
     ----------
     n_genes
-        The most genes to keep.
+        The most genes to keep. ``None`` is 200.
     n_trees, max_features
         The size of each forest, and how many of the genes compete for a split.
     grid_search
@@ -87,7 +87,7 @@ class RFFS(Selector):
             merit = importances.mean(axis=0) if self.importance == "mean" else importances[accuracy[step].argmax()]
             sort_by_merit(alive, merit)
         self.history_ = pd.DataFrame({"n_genes": sizes, "accuracy": accuracy.mean(axis=1)})
-        return order[: best_size(sizes, accuracy.mean(axis=1), self.n_genes)], share_outlasted(order)
+        return order[: best_size(sizes, accuracy.mean(axis=1), self.n_genes or LARGEST_PANEL)], share_outlasted(order)
 
     def _forests(self, X: Matrix, y: Array, rng: np.random.Generator) -> Forests:
         return Forests(X, y, rng)

@@ -12,7 +12,7 @@ from biofs._matrix import Array, Matrix, dense, require_pairwise_size, zscores
 from biofs.scoring import SVM, SettingScorer, inner_folds
 from biofs.scoring._batches import batches
 from biofs.selectors._base import Selector, require_choice, require_number
-from biofs.selectors._elimination import best_size, share_outlasted, shrinking_sizes, sort_by_merit
+from biofs.selectors._elimination import LARGEST_PANEL, best_size, share_outlasted, shrinking_sizes, sort_by_merit
 from biofs.selectors._svm_rfe_po.tuners import TUNERS, Score
 
 
@@ -24,7 +24,7 @@ class SVMRFEPO(Selector):
     Parameters
     ----------
     n_genes
-        How many to keep. ``None`` takes the most accurate size, the smallest on a tie.
+        How many to keep. ``None`` takes the most accurate size up to 200, the smallest on a tie.
     tuner
         Particle swarm, grid search, a genetic algorithm, or ``"none"`` for C = 1 and gamma = 1 / genes.
     criterion
@@ -111,7 +111,7 @@ class SVMRFEPO(Selector):
                 sort_by_merit(self.order_[:size], self._merit(genes, distances, y, C, gamma))
         self.history_ = pd.DataFrame(history, columns=["n_genes", "accuracy", "C", "gamma", "tuned"])
 
-        chosen = self.order_[: self.n_genes or best_size(sizes, self.history_["accuracy"].to_numpy())]
+        chosen = self.order_[: self.n_genes or best_size(sizes, self.history_["accuracy"].to_numpy(), LARGEST_PANEL)]
         self._tune_panel(self._score(scorer, Z[:, chosen], squared_distances(Z[:, chosen])), len(chosen), rng)
         return chosen, share_outlasted(self.order_)
 
