@@ -94,5 +94,18 @@ def test_history_and_choice_of_subset(options, tuned):
     assert fitted.accuracy_ >= history["accuracy"].max()
 
 
+@pytest.mark.parametrize("n_genes", [1, 3])
+def test_a_long_solve_ends_at_the_optimum(n_genes):
+    y = np.arange(400) % 2
+    X = np.random.default_rng(0).normal(size=(400, n_genes)) + y[:, None]
+    K = rbf_kernel(X, gamma=0.5)
+    dual, theirs = SVM(C=500).solve(K, y)[0][0], np.zeros(400)
+    fitted = SVC(C=500, gamma=0.5).fit(X, y)
+    theirs[fitted.support_] = fitted.dual_coef_[0]
+    objectives = [np.abs(a).sum() - a @ K @ a / 2 for a in (dual, theirs)]
+    assert objectives[0] == pytest.approx(objectives[1], rel=1e-5)
+    assert dual.sum() == pytest.approx(0, abs=1e-7)
+
+
 def test_it_brings_its_filter():
     assert isinstance(SVMRFEPO().prefilter(), biofs.transforms.FDRFilter)
