@@ -63,7 +63,11 @@ def _results(adata: AnnData, key: str | None) -> dict[str, str]:
     """The keys to report, each with its tool. The first gives the verdict."""
     require_anndata(adata)
     selections = result_keys(adata, _SELECT)
-    others = {own: tool for tool in _OTHERS for own in result_keys(adata, tool)}
+    others = {
+        own: tool
+        for tool in _OTHERS
+        for own in sorted(result_keys(adata, tool), key=lambda own: (own not in _others.DEFAULT_KEYS, own))
+    }
     if key in others:
         return {key: others[key]}
     if key is None and selections:

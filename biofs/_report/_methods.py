@@ -51,9 +51,8 @@ class Methods:
             f"Genes were chosen by {self._method(recipe['selector'])}.",
         ]
         if METHODS.get(recipe["selector"]["method"]) is Distill:  # biofs's own, so no paper describes it
-            sentences += [
-                " ".join(part.replace("*", "").split()) for part in (getdoc(Distill) or "").split("\n\n")[1:2]
-            ]
+            body = " ".join((getdoc(Distill) or "").partition("\n\n")[2].replace("*", "").split())
+            sentences += re.findall(r"\S.*?\.", body.replace("the 1,000", "up to 1,000"))[:2]
         if recipe["include"]:
             sentences.append(f"The panel was required to hold {series(recipe['include'])}.")
         size = "set by the method" if result["params"].get("n_genes") is None else "limited in advance"
@@ -68,7 +67,7 @@ class Methods:
         result = self._adata.uns[key]
         named = [f"{name}{self._paper(name.partition(' ')[0])}" for name in result["table"].index]
         self._add(
-            f"The methods {series(named)} were compared with {_biofs(result)} on the same cross-validation folds, in "
+            f"Using {_biofs(result)}, the methods {series(named)} were compared on the same cross-validation folds, in "
             "each of which preparation, selection and classifier were refitted.",
             "Differences in held-out balanced accuracy from an F-test ranking were given intervals corrected for the "
             f"overlap of the folds {self._cite(_NADEAU)}.",

@@ -10,12 +10,13 @@ from biofs._report._parts import Section, Table, Verdict, intervals, numbers, se
 from biofs.get._selection import current_symbols
 
 TUPLE_NOUNS = {2: "pair", 3: "triple", 4: "quadruple"}
+DEFAULT_KEYS = ("comparison", "fdr_pass", "epistasis")
 _MAX_ROWS = 15
 
 
-def _section(title: str, key: str, default: str, verdict: Verdict) -> Section:
+def _section(title: str, key: str, verdict: Verdict) -> Section:
     return Section(
-        title if key == default else f"{title} ({key})", [" ".join([f"{verdict.headline}.", *verdict.lines])]
+        title if key in DEFAULT_KEYS else f"{title} ({key})", [" ".join([f"{verdict.headline}.", *verdict.lines])]
     )
 
 
@@ -32,7 +33,7 @@ def comparison(adata: AnnData, key: str) -> tuple[Verdict, list[Section]]:
     else:
         leaders = f"Of the methods compared, {series(better)} did" if len(better) else "No method did"
         verdict = Verdict("neutral", f"{leaders} clearly better than a ranking by the F-test", lines)
-    section = _section("Methods compared", key, "comparison", verdict)
+    section = _section("Methods compared", key, verdict)
     columns = {
         "Genes": numbers(table["n_genes"], ",.0f"),
         "Held out": numbers(table["balanced_accuracy"]),
@@ -45,7 +46,7 @@ def comparison(adata: AnnData, key: str) -> tuple[Verdict, list[Section]]:
     } | {name.replace("with_", "With ", 1): numbers(table[name]) for name in table.filter(regex="^with_")}
     note = "Scores are balanced accuracy. The gain is the difference from the F-test on the same folds."
     section.tables.append(Table.of({"Method": table.index}, columns, note))
-    about = "The gap between the two marks is what scoring on the same samples would have hidden."
+    about = "The gap is how much a method is flattered by scoring it on the samples that chose its genes."
     section.draw(pl.comparison, adata, key, "Held out and apparent", about)
     return verdict, [section]
 
@@ -60,7 +61,7 @@ def differential(adata: AnnData, key: str) -> tuple[Verdict, list[Section]]:
             f"{params['reference']} as the reference."
         ],
     )
-    section, best = _section("Differential expression", key, "fdr_pass", verdict), genes.head(_MAX_ROWS)
+    section, best = _section("Differential expression", key, verdict), genes.head(_MAX_ROWS)
     if len(best):
         section.tables.append(
             Table.of(
@@ -70,7 +71,8 @@ def differential(adata: AnnData, key: str) -> tuple[Verdict, list[Section]]:
                 f"The best {len(best)} of {len(genes):,}." if len(best) < len(genes) else "",
             )
         )
-    if section.draw(pl.volcano, adata, key, "Volcano plot", "Of more than two classes, the largest change is shown."):
+    about = "Coloured genes passed. If there are several other classes, a gene's largest change is shown."
+    if section.draw(pl.volcano, adata, key, "Volcano plot", about):
         about = "Without any real difference, the p-values would be spread evenly."
         section.draw(pl.qvalues, adata, key, "Distribution of the tests", about)
     return verdict, [section]
@@ -92,7 +94,7 @@ def interactions(adata: AnnData, key: str) -> tuple[Verdict, list[Section]]:
         plural(search["n_significant"], f"significant {noun}") if search["n_significant"] else f"No significant {noun}"
     )
     verdict = Verdict("neutral" if search["n_significant"] else "bad", f"{found} of SNPs", lines)
-    section = _section("SNP combinations", key, "epistasis", verdict)
+    section = _section("SNP combinations", key, verdict)
     flags = [
         ", ".join(["sparse"] * sparse + ["in LD"] * ld) for sparse, ld in table[["sparse", "in_ld"]].to_numpy().tolist()
     ]
@@ -103,7 +105,8 @@ def interactions(adata: AnnData, key: str) -> tuple[Verdict, list[Section]]:
             | {"Joint p": _pvals(table["joint_pval"]), "Interaction p": _pvals(table["interaction_pval"])}
             | {"Caution": flags},
             f"The best {len(table)}, by the {params['rank_by']} test. Its p-value is adjusted by Bonferroni for all "
-            f"{noun}s; the other two are not adjusted.",
+            f"{noun}s; the other two are not adjusted. A sparse table has many small cells, which makes its p-value "
+            "rough, and SNPs in LD are correlated.",
         )
     )
     section.draw(pl.genotypes, adata, key, f"The best {noun}", "The samples of each class with each joint genotype.")

@@ -36,7 +36,7 @@ def genotypes(
     cells are shaded where the one that is not the reference is commoner than it is overall.
     """
     table = get.genotype_counts(adata, snps, key=key)
-    names, n_classes = [style.text(name, 24) for name in table.index.names], table.shape[1]
+    names, n_classes = [style.text(name, 20) for name in table.index.names], table.shape[1]
     down, across = names[: len(names) // 2], names[len(names) // 2 :]
     n_rows, n_columns, counts = 3 ** len(down), 3 ** len(across), table.to_numpy()
     cell = max(0.95 if n_columns == 3 else 0.72, 0.14 * n_classes)
