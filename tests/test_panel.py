@@ -115,7 +115,7 @@ def test_a_damaged_panel_is_refused(path, junk):
     node = stored = json.loads(STORED)
     for key in path[:-1]:
         node = node[key]
-    if path[-1] == "whole_numbers":
+    if path[-1] in ("whole_numbers", "corrects_all"):
         del node[path[-1]]
     else:
         node[path[-1]] = junk

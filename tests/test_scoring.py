@@ -52,13 +52,13 @@ def test_interval_is_wilsons_on_subjects_whatever_the_repeats():
     repeated = Predictions.collect(y, [np.arange(40)] * 3, [scores] * 3)
     doubled = Predictions.collect(np.tile(y, 2), [np.arange(80)], [np.tile(scores, (2, 1))])
     for predictions in (once, repeated, doubled):
-        table = estimates(predictions, np.tile(np.arange(40), 2), reference=0, discount=1)
+        table = estimates(predictions, np.tile(np.arange(40), 2), reference=0, external=True)
         np.testing.assert_allclose(table[METRICS.index("accuracy")], [0.8, *wilson], atol=1e-6)
 
 
 def test_a_perfect_score_still_has_an_interval():
     y = np.arange(20) % 2
-    table = estimates(Predictions.collect(y, [np.arange(20)], [np.eye(2)[y]]), np.arange(20), 0, 1)
+    table = estimates(Predictions.collect(y, [np.arange(20)], [np.eye(2)[y]]), np.arange(20), 0, external=False)
     np.testing.assert_allclose(table[:, [0, 2]], 1)
     assert (table[:, 1] < 0.95).all()
 

@@ -78,12 +78,25 @@ def test_frozen_preparation_reproduces_training_values(name):
         )
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_uneven_arrays_are_normalised_unless_brightness_is_the_signal(container):
+    y, brightness = np.arange(30) % 2, np.random.default_rng(0).normal(0, 0.6, (30, 1))
+    uneven = 2 ** (LOGS + brightness)
+    uneven[:, 0] = 50
+    prepared, columns = prepare(container(uneven), "linear", y), np.arange(1, 200)
+    assert not prepared.varying[0]
+    assert np.corrcoef(prepared.zscores(columns).ravel(), prepare(2**LOGS).zscores(columns).ravel())[0, 1] > 0.98
+    np.testing.assert_allclose(prepared.apply(container(uneven), columns), prepared.zscores(columns), atol=1e-8)
+    for X in (2**LOGS, uneven * 4.0 ** y[:, None]):
+        assert not prepare(container(X), "linear", y).normalisation.corrects_all
+
+
 def test_depth_is_not_fooled_by_a_few_huge_genes():
     X = COUNTS.astype(np.float64)
     normalisation, anchors = Normalisation.learn(X, "counts")
     deeper = 4 * X
     deeper[:, :15] *= 1000
-    gained = normalisation.corrections(deeper, anchors) - normalisation.corrections(X, anchors)
+    gained = normalisation.levels(deeper, anchors) - normalisation.levels(X, anchors)
     np.testing.assert_allclose(gained, 2, atol=0.05)
 
 

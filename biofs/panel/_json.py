@@ -89,6 +89,7 @@ def _normalisation(stored: dict[str, Any], n_anchors: int) -> Normalisation:
         statistic=stored["statistic"],
         reference=_numbers(stored, "reference", min(len(stored["reference"]), n_anchors) if has_profile else n_anchors),
         profile=_numbers(stored, "profile", n_anchors, N_LEVELS) if has_profile else np.zeros((0, N_LEVELS)),
+        corrects_all=stored["corrects_all"] is True,
         level_range=_numbers(stored, "level_range", 2),
         slope_range=_numbers(stored, "slope_range", 2),
         scatter_limit=float(_numbers(stored, "scatter_limit")),

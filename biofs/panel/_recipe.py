@@ -62,7 +62,7 @@ class Recipe:
         """Fit to the study or, in a fold, to some of its rows. A fold makes do if too few genes are left."""
         in_fold, rows = rows is not None, np.arange(len(study.y)) if rows is None else rows
         y, subjects, obs = study.y[rows], study.subjects[rows], study.obs.iloc[rows]
-        prepared = prepare(study.X[rows], self.scale, clean=self.selector.cleans_outliers(), overwrite=True)
+        prepared = prepare(study.X[rows], self.scale, y, clean=self.selector.cleans_outliers(), overwrite=True)
         allowed, details = self._allowed(study, rows, prepared, in_fold)
         # In the order of their names, so that neither ties nor random draws depend on the file's order.
         usable = prepared.varying | np.isin(prepared.columns, self.include)

@@ -2,7 +2,8 @@
 
 Folds and repeats reuse the same samples, so their spread says little about the error of their mean. The
 intervals are Wilson's instead, on the number of independent subjects, which is discounted because every
-held-out sample also trains the other folds' models.
+held-out sample also trains the other folds' models. They also reach further up, because a fold's model learns
+from fewer samples than the panel does.
 """
 
 import numpy as np
@@ -14,6 +15,7 @@ from biofs.scoring._metrics import METRICS, Predictions, chance_levels, scored_c
 
 _Z = 1.959964
 _OVERLAP_DISCOUNT = 1.25
+_LEARNING_GAIN = 0.8
 
 
 def performance_table(
@@ -22,18 +24,21 @@ def performance_table(
     """``external`` samples trained no model, so they are not discounted."""
     table = pd.DataFrame(np.nan, index=pd.Index(METRICS, name="metric"), columns=["held_out", "low", "high"])
     if held_out is not None:
-        table[:] = estimates(held_out, subjects, reference, 1 if external else _OVERLAP_DISCOUNT)
+        table[:] = estimates(held_out, subjects, reference, external=external)
     return table.assign(chance=pd.Series(chance_levels(np.bincount(y), reference)))
 
 
-def estimates(predictions: Predictions, subjects: Array, reference: int, discount: float) -> Array:
+def estimates(predictions: Predictions, subjects: Array, reference: int, *, external: bool) -> Array:
     """Metrics x (estimate, low, high)."""
     terms, sizes = predictions.terms(reference), _effective_sizes(predictions, subjects, reference)
     rows = []
     for name in METRICS:
         floor = -1 if name == "mcc" else 0
         shares = (terms[name] - floor) / (1 - floor)
-        rows.append(floor + (1 - floor) * _wilson_of_mean(shares, sizes[name] / discount))
+        interval = (
+            _wilson_of_mean(shares, sizes[name]) if external else _cross_validated(shares, sizes[name], predictions)
+        )
+        rows.append(floor + (1 - floor) * interval)
     return np.array(rows)
 
 
@@ -41,7 +46,15 @@ def balanced_accuracy_interval(held_out: Predictions, subjects: Array) -> Array:
     """The table's first row alone, which is much quicker."""
     truth, subjects = _tested_once(held_out, subjects)
     sizes = np.array([_kish(subjects[truth == label]) for label in range(len(held_out.confusion))])
-    return _wilson_of_mean(held_out.confusion.diagonal() / held_out.confusion.sum(axis=1), sizes / _OVERLAP_DISCOUNT)
+    return _cross_validated(held_out.confusion.diagonal() / held_out.confusion.sum(axis=1), sizes, held_out)
+
+
+def _cross_validated(shares: Array, sizes: Array, held_out: Predictions) -> Array:
+    estimate, low, high = _wilson_of_mean(shares, sizes / _OVERLAP_DISCOUNT)
+    chance = 1 / len(held_out.confusion)
+    skill = max(held_out.balanced_accuracy - chance, 0) / (1 - chance)
+    # More samples help only if there is something to learn, and less once there are many.
+    return np.array([estimate, low, high + min(_LEARNING_GAIN * skill * (1 - high), 2 * (high - estimate))])
 
 
 def _tested_once(predictions: Predictions, subjects: Array) -> tuple[Array, Array]:

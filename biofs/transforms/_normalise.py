@@ -7,7 +7,17 @@ import numpy as np
 from scipy import sparse
 
 from biofs._kernels.csr import scale_rows
-from biofs._matrix import Array, Matrix, column_quantiles, dense_columns, has_gaps, largest, stored_values, take_columns
+from biofs._matrix import (
+    Array,
+    Matrix,
+    Moments,
+    column_quantiles,
+    dense_columns,
+    has_gaps,
+    largest,
+    stored_values,
+    take_columns,
+)
 from biofs.transforms._quantiles import N_LEVELS, learn_profile, map_to_profile
 from biofs.transforms._scale import LOG_CEILING, WIDE, Samples
 
@@ -16,6 +26,8 @@ _MAX_ANCHORS = 1000
 GENOME_WIDE = 1000
 _BLOCK_ROWS = 2000
 _MARGIN = 1.25
+_UNEVEN_LEVELS = 0.2
+_SIGNAL_SHARE = 0.25
 
 
 class _Comparison(NamedTuple):
@@ -31,8 +43,8 @@ class Normalisation:
     """What was learnt about whole samples.
 
     A sample's *level* is its log2 depth or brightness relative to ``reference``, read from the anchor genes.
-    Counts are always corrected for it. Arrays come normalised, and what is left of their level may be signal,
-    so only those outside ``level_range`` are corrected, by mapping them to the training quantiles.
+    Counts are divided by it. Arrays are mapped to the training quantiles: all of them if ``corrects_all``, and
+    else only new ones outside ``level_range``.
     """
 
     scale: str
@@ -44,6 +56,8 @@ class Normalisation:
     """Each anchor's mean in training: of log2 values for the median, of counts for the total."""
     profile: Array
     """For arrays, the quantiles of each anchor. Dim anchors follow those of ``reference``, and are here alone."""
+    corrects_all: bool
+    """Not for arrays that came normalised, nor where brightness differs so much by class that it is signal."""
     level_range: Array
     slope_range: Array
     """Of the training samples' regressions on the reference. Data on another scale fall far outside it."""
@@ -52,9 +66,10 @@ class Normalisation:
     whole_numbers: bool
 
     @classmethod
-    def learn(cls, X: Matrix, scale: str) -> tuple[Self, Array]:
-        """Return the normalisation and its anchor columns."""
-        typical = X[:: -(-X.shape[0] // _BLOCK_ROWS)]
+    def learn(cls, X: Matrix, scale: str, y: Array | None = None) -> tuple[Self, Array]:
+        """Return the normalisation and its anchor columns. Without ``y``, arrays are taken as normalised."""
+        rows = slice(None, None, -(-X.shape[0] // _BLOCK_ROWS))
+        typical = X[rows]
         statistic, anchors, reference = _choose_anchors(typical, scale)
         softening = _softening(typical, scale, statistic)
         whole_numbers = scale == "counts" and bool(Samples.of(typical).whole.all())
@@ -62,44 +77,59 @@ class Normalisation:
         if statistic == "median" and scale != "counts":
             anchors = np.concatenate([anchors, _dim_anchors(typical, anchors)])
             profile = learn_profile(dense_columns(typical, anchors))
-        learnt = cls(scale, softening, statistic, reference, profile, np.zeros(2), np.zeros(2), 0.0, whole_numbers)
+        no_range, is_counts = np.zeros(2), scale == "counts"
+        learnt = cls(scale, softening, statistic, reference, profile, is_counts, no_range, no_range, 0.0, whole_numbers)
         if statistic == "median":
-            levels, slopes, scatters = map(_range, learnt._compare(typical, anchors))
-            learnt = replace(learnt, level_range=levels, slope_range=slopes, scatter_limit=float(scatters[1]))
+            compared = learnt._compare(typical, anchors)
+            levels, slopes, scatters = map(_range, compared)
+            learnt = replace(
+                learnt,
+                corrects_all=is_counts or (y is not None and _is_nuisance(compared.level, y[rows])),
+                level_range=levels,
+                slope_range=slopes,
+                scatter_limit=float(scatters[1]),
+            )
         return learnt, anchors
 
     def on_anchors(self, kept: Array) -> Self:
         profile = self.profile[kept[: len(self.profile)]]
         return replace(self, reference=self.reference[kept[: len(self.reference)]], profile=profile)
 
-    def corrections(self, X: Matrix, anchors: Array) -> Array:
-        """By how much, in log2, each sample is too deep or too bright."""
+    def levels(self, X: Matrix, anchors: Array) -> Array:
         return np.nan_to_num(self._compare(X, anchors).level)
 
-    def corrected_logs(self, X: Matrix, columns: Array, anchors: Array) -> Array:
-        """Some genes of new samples."""
-        values, levels = dense_columns(X, columns), self.corrections(X, anchors)
+    def corrected(self, X: Matrix, columns: Array, anchors: Array) -> Array:
+        """Some genes' values, corrected but on their own scale."""
+        return self.correct(dense_columns(X, columns), X, anchors)
+
+    def correct(self, values: Matrix, X: Matrix, anchors: Array) -> Matrix:
+        """Correct ``values`` in place. They are columns of ``X``, or ``X`` itself."""
+        if self.statistic == "none":
+            return values
+        levels = self.levels(X, anchors)
         if self.scale == "counts":
-            return self.to_log(values, levels)
+            factors = np.exp2(-levels).astype(values.dtype)
+            if sparse.issparse(values):
+                scale_rows(values.data, values.indptr, factors)
+            else:
+                values *= factors[:, None]
+            return values
         low, high = self.level_range
         # Phased in, so that two nearly equal samples are never treated very differently.
-        shares = np.clip(np.maximum(levels - high, low - levels) / max((high - low) / 2, 1e-6), 0, 1)
-        logs, rows = self.to_log(values.copy()), np.flatnonzero(shares * levels)
-        for row, own in zip(rows, dense_columns(X[rows], anchors), strict=True):
-            mapped = map_to_profile(values[row], own, self.profile, 1 if self.scale == "log" else 2 ** -levels[row])
-            logs[row] += shares[row] * (self.to_log(mapped[None])[0] - logs[row])
-        return logs
+        beyond = np.clip(np.maximum(levels - high, low - levels) / max((high - low) / 2, 1e-6), 0, 1)
+        shares = np.ones(len(levels)) if self.corrects_all else beyond
+        if shares.any():
+            rows = np.split(values.data, values.indptr[1:-1]) if sparse.issparse(values) else values
+            slopes = np.ones(len(levels)) if self.scale == "log" else np.exp2(-levels)
+            map_to_profile(rows, dense_columns(X, anchors), self.profile, slopes, shares)
+        return values
 
-    def to_log(self, X: Matrix, corrections: Array | None = None) -> Matrix:
-        """Correct and take logs, in place. Counts and intensities keep their zeros, and so stay sparse."""
+    def to_log(self, X: Matrix) -> Matrix:
+        """Take logs in place. Counts and intensities keep their zeros, and so stay sparse."""
         if self.scale not in ("counts", "linear"):
             return X
-        values, levels = stored_values(X), np.zeros(X.shape[0]) if corrections is None else corrections
-        factors = (np.exp2(-levels) / self.softening).astype(X.dtype)
-        if sparse.issparse(X):
-            scale_rows(values, X.indptr, factors)
-        else:
-            values *= factors[:, None]
+        values = stored_values(X)
+        values /= values.dtype.type(self.softening)
         if self.scale == "linear":
             np.arcsinh(values, out=values)
         else:
@@ -157,6 +187,14 @@ def _choose_anchors(X: Matrix, scale: str) -> tuple[str, Array, Array]:
     if scale == "counts" and np.count_nonzero(shown) >= MIN_ANCHORS:
         return "total", np.flatnonzero(shown), brightness[shown > 0]
     return nothing
+
+
+def _is_nuisance(levels: Array, y: Array) -> bool:
+    """Whether the samples differ in brightness, and not mainly by class (omega squared)."""
+    moments, n_classes = Moments.of(np.nan_to_num(levels)[:, None].copy(), y), len(np.unique(y))
+    within = (moments.total[0] - moments.between[0]) / max(len(y) - n_classes, 1)
+    by_class = moments.between[0] - (n_classes - 1) * within
+    return bool(moments.sd[0] > _UNEVEN_LEVELS and by_class < _SIGNAL_SHARE * (moments.total[0] + within))
 
 
 def _dim_anchors(X: Matrix, bright: Array) -> Array:

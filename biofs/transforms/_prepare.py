@@ -23,7 +23,7 @@ class Preparation:
 
     def apply(self, X: Matrix, columns: Array, anchors: Array) -> Array:
         """z-scores of new samples, given where in ``X`` the genes and the anchors are."""
-        logs = self.normalisation.corrected_logs(X, columns, anchors)
+        logs = self.normalisation.to_log(self.normalisation.corrected(X, columns, anchors))
         return (np.where(np.isnan(logs), self.median, logs) - self.mean) / self.sd
 
 
@@ -73,12 +73,17 @@ class Prepared:
         return Preparation(self.normalisation, mean, sd, mean + sd * column_quantiles(self.zscores(columns), [0.5])[0])
 
 
-def prepare(X: Matrix, scale: str = "auto", *, clean: bool = False, overwrite: bool = False) -> Prepared:
+def prepare(
+    X: Matrix, scale: str = "auto", y: Array | None = None, *, clean: bool = False, overwrite: bool = False
+) -> Prepared:
     """Learn the preparation from ``X``, and apply it."""
-    normalisation, anchors = Normalisation.learn(X, resolve_scale(X, scale))
-    # Arrays are corrected only outside the training range, and so never in training.
-    corrections = normalisation.corrections(X, anchors) if normalisation.scale == "counts" else None
-    Z = normalisation.to_log(X if overwrite else X.copy(), corrections)
+    normalisation, anchors = Normalisation.learn(X, resolve_scale(X, scale), y)
+    Z, flat = X if overwrite else X.copy(), None
+    if normalisation.corrects_all:
+        # Quantile mapping would lend a constant gene the differences between the arrays.
+        flat = None if normalisation.scale == "counts" else _is_constant(X)
+        normalisation.correct(Z, Z, anchors)
+    normalisation.to_log(Z)
     if clean:
         Z = dense(Z)
         blank_outliers(Z)
@@ -86,7 +91,7 @@ def prepare(X: Matrix, scale: str = "auto", *, clean: bool = False, overwrite: b
     else:
         fill_by_medians(Z)
     moments = Moments.of(Z)
-    varying = moments.sd > 0
+    varying = moments.sd > 0 if flat is None else (moments.sd > 0) & ~flat
     sd = np.where(varying, moments.sd, 1)
     if sparse.issparse(Z):
         divide_columns(Z.data, Z.indices, sd.astype(Z.dtype))
@@ -94,3 +99,9 @@ def prepare(X: Matrix, scale: str = "auto", *, clean: bool = False, overwrite: b
         Z -= moments.mean.astype(Z.dtype)
         Z /= sd.astype(Z.dtype)
     return Prepared(Z, np.arange(len(sd)), varying, anchors, normalisation, moments.mean, sd)
+
+
+def _is_constant(X: Matrix) -> Array:
+    if sparse.issparse(X):
+        return X.nanmax(axis=0).toarray().ravel() == X.nanmin(axis=0).toarray().ravel()
+    return np.fmax.reduce(X) == np.fmin.reduce(X)

@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from biofs._matrix import Array
@@ -27,11 +28,14 @@ class Prepare(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.clean = clean
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.fit_transform(X)
+        self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        prepared = prepare(self._checked(X, reset=True), self.scale, clean=self.clean)
+        X = self._checked(X, reset=True)
+        is_classes = y is not None and type_of_target(y) in ("binary", "multiclass")
+        codes = np.unique(np.asarray(y).ravel(), return_inverse=True)[1] if is_classes else None
+        prepared = prepare(X, self.scale, codes, clean=self.clean)
         self.preparation_, self.anchors_ = prepared.freeze(np.arange(self.n_features_in_)), prepared.anchors
         return prepared.Z
 

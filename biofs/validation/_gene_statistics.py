@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from biofs._matrix import Array, dense_columns
+from biofs._matrix import Array
 from biofs.panel import Fit, Study
 from biofs.transforms import Normalisation
 
@@ -18,9 +18,8 @@ def gene_statistics(fit: Fit, study: Study) -> pd.DataFrame:
     ``group`` is compared with all other samples. Of two classes it is the one that is not the reference; of more,
     the one that the gene sets apart best. Gaps are left out, and outliers are kept.
     """
-    normalisation, values = fit.prepared.normalisation, dense_columns(study.X, fit.columns)
-    if normalisation.scale == "counts":
-        values /= np.exp2(normalisation.corrections(study.X, fit.prepared.anchors))[:, None]
+    normalisation = fit.prepared.normalisation
+    values = normalisation.corrected(study.X, fit.columns, fit.prepared.anchors)
     known, members = ~np.isnan(values), np.eye(len(study.classes))[study.y].T
     logs = normalisation.to_log(values.copy())
 
