@@ -1,7 +1,9 @@
 """Timing, and the data that several suites use."""
 
+import multiprocessing
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +20,12 @@ DEVELOPMENT = ("colon", "golub", "prostate", "cns", "srbct", "glioma_nutt", "all
 CONFIRMATION = ("all_bcrabl", "lymphoma", "dlbcl", "breast_gravier", "mll", "lung_bhattacharjee")
 
 
-def seconds(work: Callable[[], object], *, warm_up: bool = True) -> float:
-    """The median of up to five runs, or of as many as start within three seconds."""
+def seconds(work: Callable[[], object], *, warm_up: bool = True, runs: int = 5) -> float:
+    """The median of up to ``runs`` runs, or of as many as start within three seconds."""
     if warm_up:
         work()
     times: list[float] = []
-    while len(times) < 5 and sum(times) < 3:
+    while len(times) < runs and sum(times) < 3:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -43,6 +45,11 @@ def arrays(adata: anndata.AnnData) -> tuple[Array, Array]:
     """Log-scale z-scores and class codes, for estimators."""
     Z = prepare(np.ascontiguousarray(adata.X, dtype=np.float64)).Z
     return Z, np.unique(adata.obs["label"].to_numpy(), return_inverse=True)[1]
+
+
+def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        return fresh.submit(function, *arguments).result()
 
 
 def peak_gigabytes() -> float:

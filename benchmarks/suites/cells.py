@@ -1,10 +1,8 @@
 """The default method on a single-cell-sized sparse matrix."""
 
-import multiprocessing
 import time
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 import biofs
-from benchmarks.common import Row, peak_gigabytes
+from benchmarks.common import Row, in_fresh_process, peak_gigabytes
 
 N_GENES, N_CLASSES, FILLED = 20_000, 10, 0.05
 
@@ -66,5 +64,4 @@ def run(data: Path) -> Iterator[Row]:
             path = Path(folder, "cells.h5ad")
             simulate_cells(n_cells).write_h5ad(path)
             for task in ("`tl.select`, one fit", "`tl.select`, 15 folds", "`rank_genes_groups`, wilcoxon"):
-                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                    yield fresh.submit(_measure, path, task).result()
+                yield in_fresh_process(_measure, path, task)

@@ -55,7 +55,7 @@ def _loss(design: Array, y: Array, weights: Array, ridge: float, coef: Array, gr
 
 
 @kernel
-def fit(design: Array, y: Array, weights: Array, n_classes: int, ridge: float, tol: float) -> Array:
+def _minimise(design: Array, y: Array, weights: Array, n_classes: int, ridge: float, tol: float) -> Array:
     """Softmax coefficients, flattened from classes x terms."""
     size = n_classes * len(design)
     coef, gradient, work = np.zeros(size), np.zeros(size), np.zeros((n_classes, len(y)))
@@ -96,3 +96,37 @@ def fit(design: Array, y: Array, weights: Array, n_classes: int, ridge: float, t
             break
         scaling = curvatures[m] / _dot(changes[m], changes[m])
     return coef
+
+
+@kernel
+def fit(X: Array, y: Array, directions: Array, C: float, tol: float) -> tuple[Array, Array]:
+    """Coefficients (classes x genes) and intercepts, with all classes weighted equally.
+
+    If there are ``directions`` (rows over the genes), the terms are the samples' scaled projections on them.
+    """
+    n, n_genes = X.shape
+    n_terms, sizes = len(directions) or n_genes, np.zeros(len(y))
+    n_classes = 0
+    for i in range(n):
+        sizes[y[i]] += 1
+        n_classes = max(n_classes, y[i] + 1)
+    design, weights, spread = np.ones((n_terms + 1, n)), np.empty(n), np.ones(n_terms)
+    for i in range(n):
+        weights[i] = 1 / (n_classes * sizes[y[i]])
+        for t in range(n_terms):
+            design[t, i] = _dot(X[i], directions[t]) if len(directions) else X[i, t]
+    for t in range(len(directions)):
+        spread[t] = np.sqrt(_dot(design[t], design[t]) / n) + 1e-300
+        for i in range(n):
+            design[t, i] /= spread[t]
+    # Two softmax rows, -w/2 and w/2, carry half the penalty of the usual single w.
+    flat = _minimise(design, y, weights, n_classes, (2 if n_classes == 2 else 1) / (C * n), tol)
+    coef, intercept = np.zeros((n_classes, n_genes)), np.empty(n_classes)
+    for c in range(n_classes):
+        intercept[c] = flat[c * (n_terms + 1) + n_terms]
+        for t in range(n_terms):
+            if len(directions):
+                _add(coef[c], flat[c * (n_terms + 1) + t] / spread[t], directions[t])
+            else:
+                coef[c, t] = flat[c * (n_terms + 1) + t]
+    return coef, intercept

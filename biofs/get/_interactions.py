@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from biofs._annotations.genotypes import genotypes, phenotypes
 from biofs._annotations.results import stored_result
-from biofs._errors import BiofsError, listing
-from biofs.selectors._base import require_number
+from biofs._errors import BiofsError, listing, require_number
+from biofs.epistasis._anndata import genotypes, phenotypes
 
 _TOOL = "tl.epistasis"
 

@@ -13,7 +13,6 @@ from biofs._annotations.labels import _encode
 from biofs._annotations.results import stored_result
 from biofs._errors import BiofsError, listing, require_number
 from biofs._expression import Expression, symbols_of
-from biofs._matrix import dense_columns
 from biofs.get._selection import current_symbols, panel, selection
 from biofs.transforms import Normalisation
 from biofs.transforms._scale import resolve_scale
@@ -37,9 +36,9 @@ def expression(adata: AnnData, genes: Genes = None, *, key: str = "selected") ->
     classes = _classes(adata.obs, params, [fitted.reference, *fitted.classes])
     rows = np.flatnonzero(classes.notna())
     data = Expression.of(adata, params.get("layer"), rows)
-    normalisation, anchors = Normalisation.learn(data.X, resolve_scale(data.X, params["scale"]))
-    depths = normalisation.corrections(data.X, anchors) if normalisation.scale == "counts" else None
-    logs = normalisation.to_log(dense_columns(data.X, data.genes.get_indexer(names)), depths)
+    codes = classes.codes[rows].astype(np.intp)
+    normalisation, anchors = Normalisation.learn(data.X, resolve_scale(data.X, params["scale"]), codes)
+    logs = normalisation.to_log(normalisation.corrected(data.X, data.genes.get_indexer(names), anchors))
     shift, unit = _unit(normalisation)
     index = pd.MultiIndex.from_arrays(
         [adata.obs_names[rows], classes[rows].remove_unused_categories()], names=["sample", "class"]

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from biofs._annotations.genotypes import genotypes
 from biofs._errors import BiofsError, plural, require_number
 from biofs._expression import require_anndata
 from biofs._kernels.association import hardy_weinberg
 from biofs._matrix import Array
 from biofs._settings import note
+from biofs.epistasis._anndata import genotypes
 
 _NOT_DIPLOID = r"(?i)(chr)?(x|y|mt?)"
 _SNPS_PER_CALL = 2000

@@ -16,8 +16,13 @@ def count_subjects(y: Array, subjects: Array, n_classes: int = 0) -> Array:
     return np.bincount(np.unique(subjects * n_classes + y) % n_classes, minlength=n_classes)
 
 
-def stratified_folds(y: Array, subjects: Array, n_folds: int, random: np.random.RandomState) -> Array:
-    """Each sample's fold. There are no more folds than the smallest class has subjects."""
+def stratified_folds(
+    y: Array, subjects: Array, n_folds: int, random: np.random.RandomState, *, quick: bool = False
+) -> Array:
+    """Each sample's fold. There are no more folds than the smallest class has subjects.
+
+    Without subjects they are those of ``StratifiedKFold`` or, if ``quick``, just as even but dealt in turn.
+    """
     subjects = pd.factorize(subjects)[0]
     n_folds = min(n_folds, count_subjects(y, subjects).min())
     if n_folds < 2:
@@ -28,6 +33,9 @@ def stratified_folds(y: Array, subjects: Array, n_folds: int, random: np.random.
     if subjects.max() + 1 < len(y):
         return _deal_subjects(y, subjects, n_folds, random)[subjects]
     fold_of = np.empty(len(y), np.intp)
+    if quick:
+        fold_of[np.lexsort((random.permutation(len(y)), y))] = np.arange(len(y)) % n_folds
+        return fold_of
     for fold, (_, test) in enumerate(StratifiedKFold(n_folds, shuffle=True, random_state=random).split(y, y)):
         fold_of[test] = fold
     return fold_of
@@ -54,7 +62,7 @@ def _deal_subjects(y: Array, subjects: Array, n_folds: int, random: np.random.Ra
 def inner_folds(y: Array, groups: Array | None, n_folds: int, random: np.random.RandomState) -> Array:
     """Folds for a selector's own use. Samples that a class cannot spare get fold -1: always in training."""
     subjects = np.arange(len(y)) if groups is None else pd.factorize(groups, use_na_sentinel=False)[0]
-    fold_of = stratified_folds(y, subjects, n_folds, random)
+    fold_of = stratified_folds(y, subjects, n_folds, random, quick=True)
     for label in range(y.max() + 1):
         if np.ptp(fold_of[y == label]) == 0:
             fold_of[np.isin(subjects, subjects[y == label])] = -1

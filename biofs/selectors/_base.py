@@ -12,9 +12,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from biofs._errors import BiofsError
-from biofs._errors import require_choice as require_choice
-from biofs._errors import require_number as require_number
+from biofs._errors import BiofsError, require_number
 from biofs._matrix import Array, Matrix, dense_columns, zscores
 from biofs._parallel import checkpoint, single_blas_thread
 from biofs.scoring import Classifier, Logistic, inner_folds, splits_of
@@ -50,7 +48,8 @@ class Selector(SelectorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the genes. Samples that share a value of ``groups`` stay in one inner fold."""
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32], order="C")
-        check_classification_targets(y)
+        if y.dtype.kind not in "biuU":
+            check_classification_targets(y)
         check_consistent_length(y, groups)
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from biofs._errors import require_number
 from biofs._kernels.bdba import trim
 from biofs._matrix import Array, Matrix, Moments, dense_columns, largest, require_pairwise_size, zscores
 from biofs._parallel import checkpoint
 from biofs.scoring import SVM, SubsetScorer, inner_folds
-from biofs.selectors._base import Selector, require_number
+from biofs.selectors._base import Selector
 
 
 class BDE(Selector):

@@ -74,7 +74,7 @@ class Distill(RankingSelector):
 
     def prefix_classifier(self, size: int) -> Classifier:
         # The whitener is triangular, so its corner is that of the first genes.
-        return Logistic(directions=self._whitener[:size, :size].T @ self._whitened_means[:size])
+        return Logistic(directions=self._whitened_means[:size].T @ self._whitener[:size, :size])
 
 
 def _correlation_root(X: Matrix, pool: Array, mean: Array, sd: Array) -> Array:

@@ -7,10 +7,11 @@ import numpy as np
 from sklearn import linear_model
 from sklearn.ensemble import RandomForestClassifier
 
+from biofs._errors import require_number
 from biofs._matrix import Array, Matrix, Moments, dense, largest, zscores
 from biofs._parallel import checkpoint
 from biofs.scoring._batches import batches
-from biofs.selectors._base import RankingSelector, require_number
+from biofs.selectors._base import RankingSelector
 
 
 class _ModelRanking(RankingSelector):

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from biofs._errors import require_choice, require_number
 from biofs._matrix import Array, Matrix, Moments, dense_columns, zscores
 from biofs._parallel import checkpoint
 from biofs.scoring import inner_folds, splits_of
-from biofs.selectors._base import RankingSelector, require_choice, require_number
+from biofs.selectors._base import RankingSelector
 from biofs.selectors._elimination import best_size
 from biofs.selectors._levels import Levels
 

@@ -4,10 +4,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from biofs._errors import require_number
 from biofs._kernels import relief
 from biofs._matrix import Array, Matrix, dense, largest, require_pairwise_size
 from biofs._parallel import checkpoint
-from biofs.selectors._base import RankingSelector, require_number
+from biofs.selectors._base import RankingSelector
 
 _BLOCK = 1024
 

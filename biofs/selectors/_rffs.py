@@ -6,9 +6,10 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from biofs._errors import require_choice, require_number
 from biofs._matrix import Array, Matrix
 from biofs.scoring import Forests, inner_folds, splits_of
-from biofs.selectors._base import Selector, require_choice, require_number
+from biofs.selectors._base import Selector
 from biofs.selectors._elimination import LARGEST_PANEL, best_size, share_outlasted, shrinking_sizes, sort_by_merit
 
 _TREE_COUNTS = (50, 100, 200, 500)

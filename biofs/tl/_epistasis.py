@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from biofs._annotations.genotypes import genotypes, phenotypes
 from biofs._annotations.labels import Groups
 from biofs._annotations.results import header, require_writable, write_result
 from biofs._annotations.task import to_json
 from biofs._errors import BiofsError, listing, plural, require_choice
 from biofs._settings import note, settings
 from biofs.epistasis import HGDE, Genotypes, Goal, scan, scan_is_quick
+from biofs.epistasis._anndata import genotypes, phenotypes
 from biofs.tl._recipes import Seed, as_seed
 
 _TOOL = "tl.epistasis"

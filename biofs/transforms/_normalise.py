@@ -70,12 +70,13 @@ class Normalisation:
         """Return the normalisation and its anchor columns. Without ``y``, arrays are taken as normalised."""
         rows = slice(None, None, -(-X.shape[0] // _BLOCK_ROWS))
         typical = X[rows]
-        statistic, anchors, reference = _choose_anchors(typical, scale)
+        brightness = _column_means(_without_gaps(typical))
+        statistic, anchors, reference = _choose_anchors(typical, scale, brightness)
         softening = _softening(typical, scale, statistic)
         whole_numbers = scale == "counts" and bool(Samples.of(typical).whole.all())
         profile = np.zeros((0, N_LEVELS))
         if statistic == "median" and scale != "counts":
-            anchors = np.concatenate([anchors, _dim_anchors(typical, anchors)])
+            anchors = np.concatenate([anchors, _dim_anchors(brightness, anchors)])
             profile = learn_profile(dense_columns(typical, anchors))
         no_range, is_counts = np.zeros(2), scale == "counts"
         learnt = cls(scale, softening, statistic, reference, profile, is_counts, no_range, no_range, 0.0, whole_numbers)
@@ -172,14 +173,14 @@ class Normalisation:
         return _Comparison(levels, slopes, scatters)
 
 
-def _choose_anchors(X: Matrix, scale: str) -> tuple[str, Array, Array]:
+def _choose_anchors(X: Matrix, scale: str, brightness: Array) -> tuple[str, Array, Array]:
     """Anchors are spread evenly over the brighter half of the genes that nearly every sample shows."""
     nothing = "none", np.zeros(0, np.intp), np.zeros(0)
     if scale == "none" or X.shape[1] < (WIDE if scale == "counts" else GENOME_WIDE):
         return nothing
-    filled = _without_gaps(X)
-    shown = _column_means(filled != 0 if scale == "log" else filled > 0)
-    brightness, steady = _column_means(filled), np.flatnonzero(shown >= 0.8)
+    is_shown = _without_gaps(X) != 0 if scale == "log" else X > 0
+    shown = np.asarray(is_shown.sum(axis=0, dtype=np.int16)).ravel() / X.shape[0]
+    steady = np.flatnonzero(shown >= 0.8)
     if len(steady) >= max(2 * MIN_ANCHORS, np.count_nonzero(shown) / 10):
         brighter = steady[largest(brightness[steady], len(steady) // 2)]
         anchors = brighter[:: -(-len(brighter) // _MAX_ANCHORS)]
@@ -197,9 +198,8 @@ def _is_nuisance(levels: Array, y: Array) -> bool:
     return bool(moments.sd[0] > _UNEVEN_LEVELS and by_class < _SIGNAL_SHARE * (moments.total[0] + within))
 
 
-def _dim_anchors(X: Matrix, bright: Array) -> Array:
+def _dim_anchors(brightness: Array, bright: Array) -> Array:
     """Spread evenly over the genes below the bright anchors."""
-    brightness = _column_means(_without_gaps(X))
     dim = np.flatnonzero((brightness < brightness[bright].min()) & (brightness != 0))  # 0 may mean never measured
     return dim[np.argsort(brightness[dim], kind="stable")[:: max(-(-len(dim) // _MAX_ANCHORS), 1)]]
 

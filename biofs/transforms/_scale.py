@@ -58,7 +58,7 @@ def detect_scale(X: Matrix) -> str:
 
 def _is_mostly_whole(X: Matrix) -> bool:
     values = stored_values(X)
-    return 2 * np.count_nonzero(values[values > 0] % 1) < np.count_nonzero(values > 0)
+    return bool(2 * np.count_nonzero(values[values > 0] % 1) < np.count_nonzero(values > 0))
 
 
 def resolve_scale(X: Matrix, scale: str) -> str:

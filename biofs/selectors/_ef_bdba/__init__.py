@@ -1,12 +1,13 @@
 """EF-BDBA: an ensemble filter, then a search by differential evolution and African vultures."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from biofs._errors import require_choice, require_number
 from biofs._matrix import Array, Matrix, Moments, dense_columns, require_pairwise_size, zscores
 from biofs.scoring import SVM, SubsetScorer, inner_folds
-from biofs.selectors._base import Selector, require_choice, require_number
+from biofs.selectors._base import Selector
 from biofs.selectors._ef_bdba.pool import ensemble_pool
 from biofs.selectors._ef_bdba.search import Search
 
@@ -54,6 +55,8 @@ class EFBDBA(Selector):
     n_subsets_
         How many distinct subsets were scored.
     """
+
+    citation: ClassVar[str] = "Li, Chi, Yu and Xie, BMC Bioinformatics 24:130 (2023), doi:10.1186/s12859-023-05247-7"
 
     def __init__(
         self,

@@ -6,9 +6,10 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from biofs._errors import require_choice, require_number
 from biofs._matrix import Array, Matrix, dense, dense_columns, zscores
 from biofs.scoring import Forests, inner_folds
-from biofs.selectors._base import Selector, require_choice, require_number
+from biofs.selectors._base import Selector
 from biofs.selectors._pfbs.rfe import cross_validated_rfe
 
 

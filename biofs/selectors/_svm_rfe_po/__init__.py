@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from biofs import transforms
+from biofs._errors import require_choice, require_number
 from biofs._kernels.svm import add_margin_changes, fill_rbf
 from biofs._matrix import Array, Matrix, dense, require_pairwise_size, zscores
 from biofs.scoring import SVM, SettingScorer, inner_folds
 from biofs.scoring._batches import batches
-from biofs.selectors._base import Selector, require_choice, require_number
+from biofs.selectors._base import Selector
 from biofs.selectors._elimination import LARGEST_PANEL, best_size, share_outlasted, shrinking_sizes, sort_by_merit
 from biofs.selectors._svm_rfe_po.tuners import TUNERS, Score
 
