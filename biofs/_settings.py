@@ -34,10 +34,11 @@ class Settings:
     verbose: bool = True
     """Print summaries, notes and progress bars. Warnings do not depend on it."""
     geo_url: str = _from_environment("BIOFS_GEO_URL", "https://ftp.ncbi.nlm.nih.gov/geo")
-    """GEO's file tree: series, DataSets and platform annotations."""
+    """GEO's file tree, with series, DataSets and platform annotations."""
     geo_web_url: str = _from_environment("BIOFS_GEO_WEB_URL", "https://www.ncbi.nlm.nih.gov/geo")
-    """GEO's web service: platform tables, single samples and RNA-seq counts."""
+    """GEO's web service, for platform tables, single samples and RNA-seq counts."""
     mygene_url: str = _from_environment("BIOFS_MYGENE_URL", "https://mygene.info/v3")
+    """MyGene.info, for the symbols that no platform gives."""
     cache_dir: str | os.PathLike[str] | None = _from_environment("BIOFS_CACHE_DIR", None)  # noqa: RUF009
     """Where downloads are kept. ``None`` is the user's cache folder."""
     timeout: float = _from_environment("BIOFS_TIMEOUT", 30.0, float)

@@ -1,5 +1,6 @@
 """A result in a few lines of text."""
 
+import re
 import textwrap
 from collections.abc import Mapping
 from typing import Any
@@ -24,7 +25,15 @@ def summary(adata: AnnData, *, key: str = "selected") -> str:
         *_evidence(result),
         *_decisions(result, fitted),
     ]
-    return "\n".join(textwrap.fill(line, 110, subsequent_indent="  ", break_on_hyphens=False) for line in lines)
+    return "\n".join(_wrapped(line) for line in lines)
+
+
+def _wrapped(line: str) -> str:
+    """Break at a comma or a full stop, so that a name stays with its symbol or count."""
+    glued = re.sub(r"(?<![,.:;]) ", "\0", line)
+    return textwrap.fill(glued, 110, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False).replace(
+        "\0", " "
+    )
 
 
 def _verdict(result: Mapping[str, Any]) -> list[str]:
@@ -54,7 +63,7 @@ def permutation_line(test: Mapping[str, Any]) -> str:
 def _evidence(result: Mapping[str, Any]) -> list[str]:
     if "folds" not in result:
         return []
-    lines = [f"Random panels of this size score {result['random_panels'].mean():.2f}."]
+    lines = [f"Random panels of this size, drawn from all genes, score {result['random_panels'].mean():.2f}."]
     if result["stability"]["stability"] <= 1:
         lines[0] += f" Stability of the genes over the folds is {result['stability']['stability']:.2f} (1 is best)."
     if gain := result.get("covariate_gain"):

@@ -20,7 +20,7 @@ class Predictions:
     sample: Array
     truth: Array
     scores: Array
-    """Rows x classes: log probabilities, up to a constant per row."""
+    """Rows x classes of log probabilities, up to a constant per row."""
 
     @classmethod
     def collect(cls, y: Array, tests: Sequence[Array], scores: Sequence[Array]) -> "Predictions":

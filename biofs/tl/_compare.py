@@ -66,6 +66,8 @@ def compare(
         Also score each panel with these: ``"logistic"``, ``"svm"``, ``"random_forest"``, ``"bagging"`` or
         scikit-learn classifiers, or a mapping from your own names to them.
 
+    Notes
+    -----
     The other parameters are those of :func:`select`, and apply to every method.
     """
     require_writable(adata, key_added, "tl.compare", copy)

@@ -51,9 +51,9 @@ class Normalisation:
     softening: float
     """The value below which the log flattens out."""
     statistic: str
-    """How the level is read: ``"median"`` of ratios, ``"total"`` for sparse counts, or ``"none"``."""
+    """The level is read by the ``"median"`` of ratios, ``"total"`` for sparse counts, or ``"none"``."""
     reference: Array
-    """Each anchor's mean in training: of log2 values for the median, of counts for the total."""
+    """Each anchor's mean in training, of log2 values for the median, of counts for the total."""
     profile: Array
     """For arrays, the quantiles of each anchor. Dim anchors follow those of ``reference``, and are here alone."""
     corrects_all: bool
