@@ -56,3 +56,12 @@ def test_names_stay_text_in_a_spreadsheet(array):
 def test_import_starts_nothing_heavy():
     code = "import sys, biofs, biofs.cli; print({'rpy2', 'matplotlib', 'numba', 'scanpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_counts_and_a_sheet_become_a_report_and_an_rds(counts, tmp_path):
+    counts.to_df().T.astype(int).to_csv("counts.tsv", sep="\t")
+    counts.obs.rename(columns={"label": "condition"}).to_csv("samples.tsv", sep="\t")
+    command = "select counts.tsv --obs samples.tsv --label condition --groups case=ill control --rds -o out"
+    assert main(command.split()) == 0
+    assert "tells ill from control" in (tmp_path / "out/report.html").read_text()
+    assert biofs.get.panel(biofs.read("out/result.rds")).genes == biofs.Panel.load("out/panel.json").genes

@@ -93,3 +93,34 @@ def test_snps_found_with_the_labels_are_no_mask():
     for mask in ("epistasis", adata.var["epistasis_pval"] < 0.1):
         with pytest.raises(BiofsError, match="saw these samples' labels"):
             biofs.tl.select(adata, mask_var=mask)
+
+
+def test_the_usual_ways_of_reusing_a_result_are_caught():
+    adata = noise(0)
+    biofs.pp.fdr_filter(adata, test="bh")
+    promising = (adata.var["pvals"] < 0.1) & (adata.var["logfoldchanges"].abs() > 0.2)
+    for data, options in ((adata, {"mask_var": promising}), (adata[:, promising].copy(), {})):
+        with pytest.raises(BiofsError, match="fdr_pass"):
+            biofs.tl.select(data, **options)
+
+    adata = biofs.tl.select(noise(0), method="ftest", n_genes=10, copy=True)
+    genes, leading = biofs.get.panel(adata).genes, adata.var["selected_score"].nlargest(100).index
+    for data, options in (
+        (adata, {"include": genes[:3]}),
+        (adata, {"exclude": adata.var_names.difference(genes)}),
+        (adata[:, leading].copy(), {}),
+    ):
+        with pytest.raises(BiofsError, match="'selected'"):
+            biofs.tl.select(data, **options)
+    with pytest.warns(UserWarning, match="known beforehand"):
+        biofs.tl.select(adata, include=genes[0], key_added="one")
+
+
+def test_choices_made_without_the_labels_are_let_through(array):
+    biofs.pp.fdr_filter(array, test="bh")
+    biofs.tl.select(array, method="ftest", n_genes=3, n_repeats=1, key_added="first")
+    variable = array.X.var(axis=0) > np.quantile(array.X.var(axis=0), 0.8)
+    for data, options in ((array, {"mask_var": variable}), (array[:, variable].copy(), {})):
+        for _ in range(2):
+            biofs.tl.select(data, n_repeats=1, include=array.var_names[variable][:2], **options)
+        assert data.var["selected"].sum() > 2

@@ -135,3 +135,12 @@ def test_a_damaged_panel_is_refused(path, junk):
 def test_other_files_are_refused(text, message):
     with pytest.raises(BiofsError, match=message):
         Panel.from_json(text)
+
+
+def test_a_panel_of_centred_genes_refuses_uncentred_ones():
+    adata = biofs.datasets.simulate_counts(60)
+    adata.X = np.log1p(adata.X / adata.X.mean())
+    scaled = adata.copy()
+    scaled.X = (adata.X - adata.X.mean(axis=0)) / (adata.X.std(axis=0) + 1e-9)
+    with pytest.raises(BiofsError, match="not on the scale"):
+        biofs.get.panel(biofs.tl.select(scaled, cv=None, copy=True)).predict(adata)

@@ -184,3 +184,12 @@ def test_refusals_leave_files_alone(array, tmp_path, capsys):
     assert "overwrite the input" in capsys.readouterr().err
     assert path.read_text() == "earlier"
     assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_result_from_rds_is_reported_and_changed_labels_are_pointed_out(array, tmp_path):
+    biofs.write(biofs.tl.select(array, n_repeats=1, copy=True), tmp_path / "result.rds")
+    adata = biofs.read(tmp_path / "result.rds")
+    for changed in (False, True):
+        biofs.report(adata, tmp_path / "report.html")
+        assert ("labels have changed" in (tmp_path / "report.html").read_text()) == changed
+        adata.obs["label"] = adata.obs["label"].to_numpy()[::-1]

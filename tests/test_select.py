@@ -84,6 +84,13 @@ def test_counts_with_repeated_identifiers_stay_counts(counts):
     assert "taken as counts" in biofs.get.summary(counts)
 
 
+def test_a_sample_without_values_is_left_out(array):
+    array.X[:2] = np.nan
+    with pytest.warns(UserWarning, match="Left out 'sample_0', 'sample_1'"):
+        biofs.tl.select(array, n_repeats=1)
+    assert array.obs["selected_predicted"].isna().tolist() == [True] * 2 + [False] * 58
+
+
 def test_a_view_is_annotated_and_its_parent_is_not(array):
     view = array[:50, :200]
     biofs.tl.select(view, n_genes=2)

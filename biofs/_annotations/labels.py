@@ -73,7 +73,7 @@ def _label_column(obs: pd.DataFrame, groupby: str | None) -> str:
         raise BiofsError(f"Several columns could hold the classes: {listing(candidates, 30)}. Name one as groupby.")
     raise BiofsError(
         f"No column of .obs looks like classes; the columns are: {listing(obs, 30)}. "
-        "Add one named 'label', or name one as groupby."
+        "Read the data with a sample sheet (obs=FILE), add a column named 'label', or name one as groupby."
     )
 
 

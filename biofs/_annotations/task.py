@@ -2,17 +2,19 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from anndata import AnnData
+from scipy import sparse
 
 from biofs._annotations.labels import Groups, Label, Labels
 from biofs._annotations.study import Study
 from biofs._annotations.subjects import SubjectKey, independent_units, subject_column
+from biofs._errors import listing, warn
 from biofs._expression import Expression, symbols_of
-from biofs._matrix import Array
+from biofs._matrix import Array, Matrix, has_gaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +41,15 @@ class Task:
         if isinstance(groups, Iterable) and not isinstance(groups, str | Mapping):
             groups = list(groups)
         labels = Labels.of(adata.obs, groupby, groups, reference)
+        data = Expression.of(adata, layer, labels.rows)
+        empty = _is_empty(data.X)
+        if empty.any() and not empty.all():
+            warn(f"Left out {listing(adata.obs_names[labels.rows[empty]])}: every value is missing.")
+            kept = adata.obs[[labels.column]].copy()
+            kept[labels.column] = kept[labels.column].where(np.isin(np.arange(adata.n_obs), labels.rows[~empty]))
+            labels, data = Labels.of(kept, labels.column, groups, reference), replace(data, X=data.X[~empty])
         obs = adata.obs.iloc[labels.rows]
         subject_name = subject_column(obs, subject_key, labels.column)
-        data = Expression.of(adata, layer, labels.rows)
         study = Study(
             X=data.X,
             y=labels.y,
@@ -75,6 +83,12 @@ class Task:
             subject_key=params.get("subject_key") or False,
             layer=params.get("layer"),
         )
+
+
+def _is_empty(X: Matrix) -> Array:
+    if sparse.issparse(X) or not has_gaps(X):
+        return np.zeros(X.shape[0], dtype=bool)
+    return np.asarray(np.isnan(X).all(axis=1))
 
 
 def to_json(value: Any) -> str:

@@ -11,6 +11,7 @@ from biofs._report._parts import Section, Table, Verdict, intervals, numbers
 from biofs.get._selection import selection
 from biofs.get._summary import _decisions, permutation_line
 from biofs.get._summary import _verdict as _warnings
+from biofs.get._values import labels_changed
 from biofs.pl._genes import N_BOXES
 from biofs.pl._performance import metric_name
 
@@ -35,6 +36,8 @@ def _verdict(adata: AnnData, key: str, result: Mapping[str, Any]) -> Verdict:
     figures = [("Genes", f"{len(panel.genes):,}", f"of {result['data']['n_genes']:,}")]
     figures.append(("Samples", f"{result['data']['class_sizes'].sum():,}", f"in {len(panel.classes)} classes"))
     warnings = _warnings(result)
+    if labels_changed(adata, key):
+        warnings.insert(0, "The labels have changed since the selection. These figures are for the old ones.")
     if "folds" not in result:
         lines = [f"It was chosen to tell {task}, but no samples were held out, so nothing here shows whether it can."]
         return Verdict("caution", f"A panel of {size}, not validated", lines + warnings, figures)

@@ -24,10 +24,10 @@ def check_output(options: argparse.Namespace, names: Iterable[str]) -> None:
     protect_inputs([folder / name for name in names], input_files(options))
 
 
-def write_outputs(folder: Path, writers: Mapping[str, Callable[[Path], object]]) -> None:
-    """None replaces an earlier run's file until all are written."""
+def write_outputs(folder: Path, writers: Mapping[str, Callable[[Path], object]], shown: str = "") -> None:
+    """None replaces an earlier run's file until all are written. Printing comes last, as a closed pipe ends it."""
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         for name, write in writers.items():
             write(stack.enter_context(replacing(folder / name)))
-    print(f"\nWrote {', '.join(writers)} to {folder}")
+    print(f"\n{shown}\n" * bool(shown) + f"\nWrote {', '.join(writers)} to {folder}")

@@ -21,7 +21,7 @@ def add_study(parser: argparse.ArgumentParser) -> None:
     add("--seed", metavar="N", type=int, default=0, help="(default: 0)")
     add_workers(parser)
     add = parser.add_argument_group("the study").add_argument
-    add("--groups", metavar="CLASS", nargs="+", help="keep these classes only")
+    add("--groups", metavar="CLASS", nargs="+", help="keep these classes only; OLD=NEW renames or merges")
     add("--reference", metavar="CLASS", help="the control class")
     add("--subject", metavar="COL", help="samples that share this column's value stay in one fold")
     add("--no-subjects", dest="subject", action="store_const", const=False, help="look for no subject column")
@@ -37,6 +37,8 @@ def add_study(parser: argparse.ArgumentParser) -> None:
 
 def study_arguments(options: argparse.Namespace) -> dict[str, Any]:
     renamed = {"groupby": options.label, "subject_key": options.subject, "batch_key": options.batch}
+    if any("=" in name for name in options.groups or ()):
+        renamed["groups"] = {name.rsplit("=", 1)[0]: name.rsplit("=", 1)[-1] for name in options.groups}
     return (
         {name: getattr(options, name) for name in _AS_NAMED} | renamed | {"cv": options.cv or None, "rng": options.seed}
     )

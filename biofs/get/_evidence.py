@@ -21,7 +21,9 @@ def size_curve(adata: AnnData, *, key: str = "selected") -> pd.DataFrame:
 
     Picking the curve's highest point and quoting it is optimistic; ``n_genes=None`` chooses inside the folds.
     """
-    return _part(adata, key, "size_curve", "Only methods that rank the genes have one, such as 'distill'.").copy()
+    return _part(adata, key, "size_curve", "Only methods that rank the genes have one, such as 'distill'.").rename(
+        index=int
+    )
 
 
 def stability(adata: AnnData, *, key: str = "selected") -> pd.Series:

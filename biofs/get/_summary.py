@@ -30,7 +30,7 @@ def summary(adata: AnnData, *, key: str = "selected") -> str:
 
 def _wrapped(line: str) -> str:
     """Break at a comma or a full stop, so that a name stays with its symbol or count."""
-    glued = re.sub(r"(?<![,.:;]) ", "\0", line)
+    glued = re.sub(r"(?<![,.;]) ", "\0", line)
     return textwrap.fill(glued, 110, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False).replace(
         "\0", " "
     )
@@ -98,7 +98,7 @@ def _decisions(result: Mapping[str, Any], fitted: Panel) -> list[str]:
     classes = [f"{name} {size}" + (" (reference)" if name == fitted.reference else "") for name, size in sizes]
     samples = f"Classes in {params['groupby']!r}: {', '.join(classes)}."
     if data["n_obs"] > n_samples:
-        samples += f" Left out: {plural(data['n_obs'] - n_samples, 'sample')} without one of these labels."
+        samples += f" Left out: {plural(data['n_obs'] - n_samples, 'sample')} without values or one of these labels."
     if params.get("subject_key") is not None:
         samples += f" Folds keep each of the {data['n_subjects']} subjects in {params['subject_key']!r} together."
     elif data["n_subjects"] < n_samples:

@@ -67,6 +67,19 @@ def _identifiers(adata: AnnData, genes: Genes, chosen: list[str]) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def labels_changed(adata: AnnData, key: str) -> bool:
+    """Whether any sample that a validated result held out now has another label."""
+    result, classes = selection(adata, key), panel(adata, key=key).classes
+    if "predictions" not in result or result["params"]["groupby"] not in adata.obs:
+        return False
+    try:
+        now = set(zip(adata.obs_names, _classes(adata.obs, result["params"], classes).codes, strict=True))
+    except BiofsError:
+        return True
+    then = result["predictions"][result["predictions"]["sample"].isin(adata.obs_names)]
+    return not now.issuperset(zip(then["sample"], then["truth"], strict=True))
+
+
 def _classes(obs: pd.DataFrame, params: Mapping[str, Any], order: list[Any]) -> pd.Categorical:
     """Unlike for a new selection, a class may by now have one sample or none."""
     order, column = list(dict.fromkeys(order)), params["groupby"]

@@ -9,6 +9,7 @@ from anndata import AnnData
 from biofs._errors import BiofsError, listing, plural, warn
 from biofs._expression import Expression
 from biofs._matrix import Array, Matrix, dense_columns
+from biofs._settings import note
 from biofs.panel._matching import locate
 from biofs.transforms import prepare
 from biofs.transforms._normalise import MIN_ANCHORS
@@ -41,6 +42,7 @@ def gene_zscores(panel: "Panel", adata: AnnData, layer: str | None, align: str) 
         return values, foreign | empty
     if X.shape[0] < _MIN_COHORT:
         raise BiofsError(f"align='cohort' needs at least {_MIN_COHORT} samples. Give the whole cohort at once.")
+    note("Each gene is centred within this cohort, so the calls hold only if its classes are mixed as in training.")
     return prepare(X).zscores(columns), empty
 
 
@@ -72,12 +74,14 @@ def _each_alone(panel: "Panel", X: Matrix, columns: Array, anchors: Array) -> tu
     if foreign.mean() > 0.5:
         raise BiofsError(
             f"{foreign.sum()} of {plural(len(foreign), 'sample')} are not on the scale that the panel was trained on "
-            f"({normalisation.scale}). Give values processed as the training data were, or use align='cohort'."
+            f"({normalisation.scale}). Give values processed as the training data were, with layer if they are in "
+            "one. Or, for a whole cohort with mixed classes, use align='cohort'."
         )
     if normalisation.is_unfamiliar(X, anchors):
         warn(
             "These samples differ from the training data, gene by gene, more than any training sample did. "
-            "If they come from another laboratory or pipeline, align='cohort' may do better."
+            "If they come from another laboratory or pipeline, and their classes are mixed, "
+            "align='cohort' may do better."
         )
     return replace(panel.preparation, normalisation=normalisation).apply(X, columns, anchors), foreign
 

@@ -31,7 +31,7 @@ def _plain(value: Any) -> Any:
     return kind | {field.name: getattr(value, field.name) for field in fields(value)}
 
 
-def decode(text: str | bytes) -> dict[str, Any]:
+def decode(text: str | bytes, source: str = "This") -> dict[str, Any]:
     """The checked fields of a panel."""
     try:
         _require(len(text) <= MAX_BYTES, f"it is larger than {MAX_BYTES // 10**6} MB")
@@ -42,7 +42,7 @@ def decode(text: str | bytes) -> dict[str, Any]:
             return _panel_fields(stored)
     except (ValueError, TypeError, LookupError, RecursionError, OverflowError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise BiofsError(f"This is not a whole biofs panel: {cause}. Give a file that biofs saved.") from error
+        raise BiofsError(f"{source} is not a whole biofs panel: {cause}. Give a file that biofs saved.") from error
     raise BiofsError(f"This panel has format version {version}, from a later biofs. Upgrade biofs to open it.")
 
 

@@ -166,7 +166,7 @@ class Panel:
     def load(cls, path: PathLike) -> "Panel":
         """Read a file that :meth:`save` wrote."""
         with Path(path).expanduser().open("rb") as file:
-            return cls.from_json(file.read(_json.MAX_BYTES + 1))
+            return cls(**_json.decode(file.read(_json.MAX_BYTES + 1), str(path)))
 
 
 def most_probable(proba: pd.DataFrame) -> pd.Series:

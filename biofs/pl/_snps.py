@@ -114,5 +114,7 @@ def network(
     ax.set_axis_off()
     style.colour_bar(ax, links, "\N{MINUS SIGN}log10 p", ticks=MaxNLocator(4))
     solid, dashed = Line2D([], [], color=style.BLUE, lw=1.6), Line2D([], [], color=style.BLUE, lw=0.9, ls="--")
-    style.legend(ax, [(solid, "Significant"), (dashed, "Not significant")])
+    style.legend(
+        ax, [(solid, "Significant")] * bool(significant.any()) + [(dashed, "Not significant")] * (not significant.all())
+    )
     return canvas.finish(show)

@@ -13,7 +13,7 @@ from biofs._errors import BiofsError, listing
 from biofs._matrix import Array
 from biofs.panel import Recipe, Study
 from biofs.scoring._folds import Split
-from biofs.tl._masks import resolve_mask
+from biofs.tl._masks import refuse_learnt_lists, resolve_mask
 from biofs.tl._recipes import Method, Seed, as_names, as_seed, configure, configure_prefilter, find_genes
 from biofs.validation import outer_splits
 from biofs.validation._batches import batch_splits, confounding
@@ -64,6 +64,8 @@ class Design:
             raise BiofsError(f"{listing(study.genes[both])} are in both include and exclude. Choose one.")
         if params["groupby"] in covariates:
             raise BiofsError(f"The label column {params['groupby']!r} cannot also be a covariate. Leave it out.")
+        if cv is not None and (include or exclude):
+            refuse_learnt_lists(adata, study.genes[forced], study.genes[barred])
         allowed[barred] = False
         if "symbol_status" in adata.var:  # a spike-in can tell batches apart, but is no biomarker
             allowed[task.column_of[(adata.var["symbol_status"] == "control").to_numpy(dtype=bool)]] = False

@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 
-import numpy as np
 from anndata import AnnData
 
 from biofs._annotations.results import require_writable, write_result
@@ -12,6 +11,7 @@ from biofs._errors import BiofsError, require_number
 from biofs._settings import settings
 from biofs.get._selection import selection
 from biofs.get._summary import permutation_line
+from biofs.get._values import labels_changed
 from biofs.tl._design import batch_codes
 from biofs.tl._recipes import Method, Seed, as_seed, configure, rebuild
 from biofs.validation._permutation import permutation_scores
@@ -52,9 +52,7 @@ def permutation_test(
     params, described = result["params"], json.loads(result["recipe"])
     task = Task.again(adata, params)
     study = task.study
-    if adata.shape != (result["data"]["n_obs"], result["data"]["n_vars"]) or not np.array_equal(
-        np.bincount(study.y), result["data"]["class_sizes"]
-    ):
+    if adata.shape != (result["data"]["n_obs"], result["data"]["n_vars"]) or labels_changed(adata, key):
         raise BiofsError(f"The data have changed since the result {key!r} was made. Run biofs.tl.select again first.")
     recipe = rebuild(described | ({} if method is None else {"selector": None}), study.genes, "Pass it as method.")
     if method is not None:

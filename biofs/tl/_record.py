@@ -57,6 +57,7 @@ def tables(outcome: Outcome, study: Study, columns: dict[str, Any], shape: tuple
             "n_obs": shape[0],
             "n_vars": shape[1],
             "n_genes": len(study.genes),
+            "median_score": float(np.sort(np.nan_to_num(final.scores, nan=-1e300))[len(final.scores) // 2]),
             "n_candidates": len(final.candidates),
             "n_subjects": int(study.subjects.max()) + 1,
             "class_sizes": np.bincount(study.y),

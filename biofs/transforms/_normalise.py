@@ -152,6 +152,7 @@ class Normalisation:
         if self.statistic == "median":
             if self.scale == "log":
                 foreign |= (samples.mean > LOG_CEILING) & (self.reference.max() < LOG_CEILING / 2)
+                foreign |= (samples.least >= 0) & ((self.profile[:, 0] < 0).mean() > 0.5)  # trained on centred genes
             elif not self.whole_numbers:
                 foreign |= (samples.greatest < LOG_CEILING) & (self.reference.max() > np.log2(4 * LOG_CEILING))
             low, high = self.slope_range

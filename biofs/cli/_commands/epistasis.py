@@ -46,7 +46,10 @@ def run(options: argparse.Namespace) -> None:
     biofs.tl.epistasis(adata, options.label, rng=options.seed, **{name: getattr(options, name) for name in same})
     table = biofs.get.interactions(adata)
     shown = table.filter(regex=r"^(snp_\d|statistic|pval|pval_adj|sparse|in_ld)$").head(10)
-    print(f"\n{shown.to_string(index=False, float_format='{:.4g}'.format)}")
     text = as_tsv(table.set_index("snp_1"))
     writers = (lambda path: biofs.write(adata, path), lambda path: path.write_text(text, encoding="utf-8"))
-    write_outputs(options.output, dict(zip(_OUTPUTS, writers, strict=True)))
+    write_outputs(
+        options.output,
+        dict(zip(_OUTPUTS, writers, strict=True)),
+        shown.to_string(index=False, float_format="{:.4g}".format),
+    )

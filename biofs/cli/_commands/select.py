@@ -38,8 +38,10 @@ def run(options: argparse.Namespace) -> None:
     biofs.tl.select(adata, method=options.method, **study_arguments(options))
     if options.permutations:
         biofs.tl.permutation_test(adata, n_permutations=options.permutations, rng=options.seed, n_jobs=options.n_jobs)
-    genes = biofs.get.genes(adata).filter(_SHOWN)
-    for shown in (genes.loc[:, (genes != "").any()], biofs.get.performance(adata)):
-        print(f"\n{shown.dropna(axis=1, how='all').rename_axis(None).to_string(float_format='{:.3f}'.format)}")
     special = {"panel.json": biofs.get.panel(adata).save, "report.html": lambda path: biofs.report(adata, path)}
-    write_outputs(options.output, {name: special.get(name, partial(biofs.write, adata)) for name in names})
+    genes = biofs.get.genes(adata).filter(_SHOWN)
+    tables = (
+        table.dropna(axis=1, how="all") for table in (genes.loc[:, (genes != "").any()], biofs.get.performance(adata))
+    )
+    shown = "\n\n".join(table.rename_axis(None).to_string(float_format="{:.3f}".format) for table in tables)
+    write_outputs(options.output, {name: special.get(name, partial(biofs.write, adata)) for name in names}, shown)
