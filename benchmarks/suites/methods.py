@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_selection import SelectFdr, SelectKBest
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.pipeline import make_pipeline
 
 from benchmarks import plain
@@ -63,10 +65,10 @@ def _filters(name: str, X: Array, y: Array) -> Iterator[Row]:
     own, taken = seconds(partial(MRMR(50).fit, X, y)), seconds(partial(peer.fit, codes, y), warm_up=False)
     yield race("mRMR, mutual information, 50 genes", name, "`fast-select`, all cores", own, taken)
 
-    own = seconds(partial(ReliefF(10).fit, X, y))
+    own = seconds(partial(ReliefF(10).fit, X, y), runs=200)
     for n_jobs, cores in [(1, "one core"), (-1, "all cores")]:
         peer = fast_select.ReliefF(10, n_neighbors=10, backend="cpu", n_jobs=n_jobs)
-        yield race("ReliefF", name, f"`fast-select`, {cores}", own, seconds(partial(peer.fit, X, y)))
+        yield race("ReliefF", name, f"`fast-select`, {cores}", own, seconds(partial(peer.fit, X, y), runs=200))
 
 
 def _accuracy(sets: dict[str, tuple[Array, Array]]) -> Iterator[Row]:
@@ -75,11 +77,18 @@ def _accuracy(sets: dict[str, tuple[Array, Array]]) -> Iterator[Row]:
         ("PFBS, 3 runs", "all", {"n_runs": 3}, PFBSRFSRFE, plain.PlainPFBS),
         ("RFFS, 30 genes, 3 folds, 50 trees", 30, {"cv": 3, "n_trees": 50}, RFFS, plain.PlainRFFS),
     ]
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=4, random_state=0)
     for task, k, options, *forms in contests:
         for name, (X, y) in sets.items():
-            row = {"Held-out balanced accuracy": task, "Data": name}
-            for side, form in zip(("biofs", "scikit-learn"), forms, strict=True):
-                steps = SelectKBest(k=k), form(random_state=0, **options), LogisticRegression(class_weight="balanced")
-                row[side] = cross_val_score(make_pipeline(*steps), X, y, cv=folds, scoring="balanced_accuracy").mean()
-            yield row
+            scores = np.zeros((2, folds.get_n_splits()))
+            for (side, form), (fold, (train, test)) in product(enumerate(forms), enumerate(folds.split(X, y))):
+                steps = (
+                    SelectKBest(k=k),
+                    form(random_state=fold, **options),
+                    LogisticRegression(class_weight="balanced"),
+                )
+                calls = make_pipeline(*steps).fit(X[train], y[train]).predict(X[test])
+                scores[side, fold] = balanced_accuracy_score(y[test], calls)
+            means = {"biofs": scores[0].mean(), "scikit-learn": scores[1].mean()}
+            error = {"Standard error of the difference": np.diff(scores, axis=0).std(ddof=1) / np.sqrt(scores.shape[1])}
+            yield {"Held-out balanced accuracy": task, "Data": name} | means | error

@@ -23,6 +23,12 @@ from biofs.selectors._size import SIZES, candidate_sizes, choose_size
 _MAX_INNER_SAMPLES = 2000
 
 
+def _is_ready(X: Any, y: Any) -> bool:
+    if not (type(X) is type(y) is np.ndarray and X.ndim == 2 and X.size and y.shape == X.shape[:1]):
+        return False
+    return X.dtype.char in "fd" and y.dtype.kind in "iU" and X.flags.carray and bool(np.isfinite(np.vdot(X, X)))
+
+
 class Selector(SelectorMixin, BaseEstimator):
     """The base of biofs's selectors. A subclass implements ``_select``.
 
@@ -47,7 +53,10 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the genes. Samples that share a value of ``groups`` stay in one inner fold."""
-        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32], order="C")
+        if _is_ready(X, y):  # scikit-learn's checks take as long as a small filter does
+            vars(self).pop("feature_names_in_", None)
+        else:
+            X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32], order="C")
         if y.dtype.kind not in "biuU":
             check_classification_targets(y)
         check_consistent_length(y, groups)

@@ -56,7 +56,7 @@ class Outcome:
     held_out: Predictions | None
 
     def probed(self, kind: str) -> dict[Any, Predictions]:
-        """The held-out predictions of those models of one kind that every fold could make."""
+        """The held-out calls of those models of one kind that every fold could make."""
         if self.held_out is None:
             return {}
         keys = [key for key in self.folds[0].probed if key[0] == kind and all(key in f.probed for f in self.folds)]
@@ -88,7 +88,11 @@ def fit_fold(recipe: Recipe, study: Study, train: Array, test: Array, probes: Se
     start = time.perf_counter()
     fit = recipe.fit(study, train)
     seconds, unseen = time.perf_counter() - start, study.rows(test)
-    probed = {key: scores for probe in probes for key, scores in probe(fit, study.y[train], unseen).items()}
+    probed = {
+        key: scores == scores.max(axis=1, keepdims=True)  # only the calls are used, and they take far less room
+        for probe in probes
+        for key, scores in probe(fit, study.y[train], unseen).items()
+    }
     return Fold(fit.panel, fit.columns, test, fit.panel.class_scores(fit.values_of(unseen)), probed, seconds)
 
 
