@@ -134,20 +134,21 @@ def solve(K: Array, low: Array, high: Array, dual: Array, gradient: Array, tol: 
     return bias, converged
 
 
-@kernel
+@summing_kernel
 def _fill_kernel(genes: Array, subset: Array, gamma: float, K: Array) -> None:
     """``gamma`` 0 gives the linear kernel."""
     members = np.flatnonzero(subset)
-    for i in range(len(K)):
-        row = K[i]
-        for t in range(i + 1):
-            row[t] = 0.0
-        for g in members:
-            values, own = genes[g], genes[g, i]
-            for t in range(i + 1):
-                row[t] += (values[t] - own) ** 2 if gamma else values[t] * own
-        for t in range(i + 1):
-            row[t] = K[t, i] = np.exp(-gamma * row[t]) if gamma else row[t]
+    values = np.empty((len(members), len(K)))
+    for place, gene in enumerate(members):
+        for t in range(len(K)):
+            values[place, t] = genes[gene, t]
+    np.dot(values.T, values, K)
+    if gamma:
+        norms = _diagonal(K)
+        for i in range(len(K)):
+            row, own = K[i], norms[i]
+            for t in range(len(row)):
+                row[t] = _decay(gamma * (own + norms[t] - 2 * row[t]))
 
 
 @kernel
