@@ -66,9 +66,8 @@ def _filters(name: str, X: Array, y: Array) -> Iterator[Row]:
     yield race("mRMR, mutual information, 50 genes", name, "`fast-select`, all cores", own, taken)
 
     own = seconds(partial(ReliefF(10).fit, X, y), runs=200)
-    for n_jobs, cores in [(1, "one core"), (-1, "all cores")]:
-        peer = fast_select.ReliefF(10, n_neighbors=10, backend="cpu", n_jobs=n_jobs)
-        yield race("ReliefF", name, f"`fast-select`, {cores}", own, seconds(partial(peer.fit, X, y), runs=200))
+    peer = fast_select.ReliefF(10, n_neighbors=10, backend="cpu", n_jobs=-1)
+    yield race("ReliefF", name, "`fast-select`, all cores", own, seconds(partial(peer.fit, X, y), runs=200))
 
 
 def _accuracy(sets: dict[str, tuple[Array, Array]]) -> Iterator[Row]:

@@ -12,7 +12,9 @@ from biofs.selectors._base import RankingSelector
 from biofs.selectors._elimination import share_outlasted
 
 _STEPS_PER_CALL = 256  # compiled code cannot be interrupted, so it returns now and then
+_CELLS_PER_CALL = 400_000_000
 _MAX_INVERSE_CELLS = 25_000_000
+_MAX_INVERSE_SAMPLES = 1200  # the inverses are rebuilt in each call
 
 
 class SVMRFE(RankingSelector):
@@ -55,10 +57,11 @@ class SVMRFE(RankingSelector):
         genes = np.array(dense(X).T, dtype=np.float64, order="C")
         genes -= genes.mean(axis=1, keepdims=True)  # the bias absorbs this, and less is lost to rounding
         K, dual, order = genes.T @ genes, np.zeros_like(low), np.arange(len(genes))
-        n_inverses = len(dual) if len(dual) * K.size <= _MAX_INVERSE_CELLS else 0
-        for n_alive in range(len(genes), 1, -_STEPS_PER_CALL):
+        n_inverses = len(dual) if len(dual) * K.size <= _MAX_INVERSE_CELLS and len(K) <= _MAX_INVERSE_SAMPLES else 0
+        per_call = min(_STEPS_PER_CALL, _CELLS_PER_CALL // K.size)
+        for n_alive in range(len(genes), 1, -per_call):
             checkpoint()
-            n_steps = min(_STEPS_PER_CALL, n_alive - 1)
+            n_steps = min(per_call, n_alive - 1)
             inverse = np.zeros((n_inverses, *K.shape))
             eliminate(genes, order[:n_alive], n_steps, K, low, high, dual, gradient, inverse, self.tol)
         return order[:n_genes], share_outlasted(order)
