@@ -18,7 +18,7 @@ import biofs
 from biofs.cli import main
 
 ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```([^\n]*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))) if BLOCK.search(page.read_text())]
 
 
@@ -54,7 +54,7 @@ def test_code_blocks_run(page, users_files, tmp_path, monkeypatch):
     monkeypatch.setattr(biofs.settings, "offline", True)
     namespace = {"__name__": "page"}
     for language, code in BLOCK.findall(page.read_text()):
-        assert language in ("python", "bash", "r", "console")
+        assert language in ("python", "bash", "r", "console") or language.startswith("{")  # a Sphinx directive
         if language == "python":
             exec(compile(code, page.name, "exec"), namespace)
         elif language == "r":

@@ -20,7 +20,7 @@ def test_leukemia_gives_abl1(capsys):
     assert biofs.get.genes(adata).index[0] in ("1636_g_at", "39730_at")
     assert biofs.get.performance(adata).loc["balanced_accuracy", "low"] > 0.7
     assert adata.obs["selected_predicted"].isna().equals(adata.obs["label"].isna())
-    assert "BCR/ABL 37, NEG 42 (reference). Left out: 49 samples" in capsys.readouterr().out
+    assert "BCR/ABL 37, NEG 42 (reference). Left out: 49 samples" in " ".join(capsys.readouterr().out.split())
 
 
 def test_estimate_equals_a_scikit_learn_pipeline():

@@ -104,7 +104,7 @@ def _fit_all(recipe: Recipe, study: Study, seed: int) -> Final:
         panel=replace(fit.panel, substitutes=listed),
         columns=fit.columns,
         candidates=fit.prepared.columns[fit.candidates],
-        scores=fit.selector.scores_,
+        scores=np.asarray(fit.selector.scores_, dtype=np.float64),
         history=fit.selector.history_,
         filter_details=fit.filter_details,
         substitutes=substitutes,
