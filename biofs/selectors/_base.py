@@ -54,7 +54,7 @@ class Selector(SelectorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the genes. Samples that share a value of ``groups`` stay in one inner fold."""
         if _is_ready(X, y):  # scikit-learn's checks take as long as a small filter does
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             X, y = validate_data(self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32], order="C")
         if y.dtype.kind not in "biuU":
