@@ -10,8 +10,8 @@ from anndata import AnnData
 from biofs._errors import plural
 from biofs.get._selection import panel, selection
 from biofs.panel import Panel
+from biofs.transforms import SCALE_NAMES
 
-_SCALES = {"counts": "counts", "linear": "linear intensities", "log": "log values", "none": "they are"}
 _MAX_NAMES = 30
 
 
@@ -103,7 +103,7 @@ def _decisions(result: Mapping[str, Any], fitted: Panel) -> list[str]:
         samples += f" Folds keep each of the {data['n_subjects']} subjects in {params['subject_key']!r} together."
     elif data["n_subjects"] < n_samples:
         samples += f" Only {data['n_subjects']} samples are distinct; folds keep identical ones together."
-    genes = f"{plural(data['n_genes'], 'gene')}, taken as {_SCALES[data['scale']]}."
+    genes = f"{plural(data['n_genes'], 'gene')}, taken as {SCALE_NAMES[data['scale']]}."
     if data["n_vars"] > data["n_genes"]:
         genes += f" Repeated identifiers were averaged ({data['n_vars']:,} columns)."
     if data["n_genes"] > data["n_candidates"]:

@@ -9,7 +9,14 @@ from biofs._errors import BiofsError
 from biofs._kernels.moments import describe_samples
 from biofs._matrix import Array, Matrix, dense, stored_values
 
-SCALES = ("counts", "linear", "log", "none")
+SCALE_NAMES = {
+    "counts": "counts",
+    "linear": "linear intensities",
+    "log": "log values",
+    "none": "plain numbers, such as scores or genotypes",
+}
+"""What follows "taken as" in a message."""
+SCALES = tuple(SCALE_NAMES)
 LOG_CEILING = 50
 """No log of an expression value gets this high."""
 WIDE = 100
