@@ -10,7 +10,7 @@ from anndata import AnnData
 from biofs._errors import plural
 from biofs.get._selection import panel, selection
 from biofs.panel import Panel
-from biofs.transforms import SCALE_NAMES
+from biofs.transforms._scale import SCALE_NAMES
 
 _MAX_NAMES = 30
 

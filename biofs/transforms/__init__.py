@@ -3,17 +3,7 @@
 from biofs.transforms._fdr import FDRFilter
 from biofs.transforms._normalise import Normalisation
 from biofs.transforms._prepare import Preparation, Prepared, prepare
-from biofs.transforms._scale import SCALE_NAMES, SCALES, detect_scale
+from biofs.transforms._scale import SCALES, detect_scale
 from biofs.transforms._transformer import Prepare
 
-__all__ = [
-    "SCALES",
-    "SCALE_NAMES",
-    "FDRFilter",
-    "Normalisation",
-    "Preparation",
-    "Prepare",
-    "Prepared",
-    "detect_scale",
-    "prepare",
-]
+__all__ = ["SCALES", "FDRFilter", "Normalisation", "Preparation", "Prepare", "Prepared", "detect_scale", "prepare"]
