@@ -83,7 +83,7 @@ def test_classes_inside_in_either_orientation(turned, classes, name, ending, cap
     assert adata.obs["label"].tolist() == classes
     said = capsys.readouterr().err
     assert f"samples to be in {'columns' if turned else 'rows'}" in said
-    assert "linear scale" in said
+    assert "taken as linear intensities" in said
 
 
 def test_classes_in_the_header_beside_annotations():

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from biofs import BiofsError
 from biofs._kernels import fields
 from biofs.io._text import open_bytes, open_text
-from biofs.io.tables.grid import Grid
+from biofs.io.tables.grid import TextGrid
 
 
 @pytest.mark.parametrize("spelling", ["{!r}", "{:.18e}", "{:.3f}", "{:.6g}", "{:+.0f}", ' "{:.10E}" '])
@@ -21,7 +21,7 @@ def test_numbers_equal_pythons(spelling):
     values = rng.normal(size=20_000) * 10.0 ** rng.integers(-250, 250, 20_000) if "e" in spelling else None
     values = rng.normal(size=20_000) * 10.0 ** rng.integers(-30, 15, 20_000) if values is None else values
     texts = [spelling.format(value) for value in values.tolist()]
-    grid = Grid("\n".join(f"{text},1" for text in texts).encode(), "text", ",")
+    grid = TextGrid("\n".join(f"{text},1" for text in texts).encode(), "text", ",")
     np.testing.assert_array_equal(grid.values[:, 0], [float(text.strip(' "')) for text in texts])
 
 
@@ -32,7 +32,7 @@ def test_numbers_equal_pythons(spelling):
 )
 def test_text_comes_back_as_csv_wrote_it(rows, separator, quoting):
     csv.writer(written := io.StringIO(), delimiter=separator, quoting=quoting).writerows(rows)
-    texts = Grid(written.getvalue().encode(), "text", separator).texts(range(len(rows)), [2, 0, 1])
+    texts = TextGrid(written.getvalue().encode(), "text", separator).texts(range(len(rows)), [2, 0, 1])
     assert texts.tolist() == [[row[i].strip() for i in (2, 0, 1)] for row in rows]
 
 
@@ -47,7 +47,7 @@ def test_text_comes_back_as_csv_wrote_it(rows, separator, quoting):
     ],
 )
 def test_kinds(kind, cells):
-    assert Grid("\t".join(cells).encode(), "text", "\t").kinds[0].tolist() == [kind] * len(cells)
+    assert TextGrid("\t".join(cells).encode(), "text", "\t").kinds[0].tolist() == [kind] * len(cells)
 
 
 @pytest.mark.parametrize(
@@ -76,8 +76,8 @@ def test_the_size_limit_counts_unpacked_bytes(pack, tmp_path):
 
 def test_one_long_line_does_not_fill_the_memory():
     with pytest.raises(BiofsError, match="far more than the others"):
-        Grid(b"," * 10_000 + b"\n" + b"a,1\n" * 10_000, "text", ",")
+        TextGrid(b"," * 10_000 + b"\n" + b"a,1\n" * 10_000, "text", ",")
 
 
 def test_a_comma_is_decimal_only_where_it_does_not_separate():
-    assert Grid(b' 1, 2,"3,5",4 ,5', "text", ",").values.tolist() == [[1, 2, 3.5, 4, 5]]
+    assert TextGrid(b' 1, 2,"3,5",4 ,5', "text", ",").values.tolist() == [[1, 2, 3.5, 4, 5]]

@@ -5,6 +5,7 @@
 
 from fractions import Fraction
 
+import numba
 import numpy as np
 
 from biofs._kernels import Array, kernel
@@ -27,9 +28,14 @@ _EXACT_POWER, _MAX_POWER = 22, 280
 _EXACT_POWERS = [Fraction(10) ** power for power in range(-_MAX_POWER, _MAX_POWER + 1)]
 _POWERS = np.array([float(power) for power in _EXACT_POWERS])
 _POWER_ERRORS = np.array([float(power - Fraction(float(power))) for power in _EXACT_POWERS])
+_STRIDE = 128
+_EACH_BYTE = 0x0101010101010101
+
+# A call costs as much as parsing a number.
+_inlined = numba.njit(forceinline=True, error_model="numpy")
 
 
-@kernel
+@_inlined
 def _byte(data: Array, at: int) -> int:
     return data[np.uint64(at)]  # unsigned, to spare the test for a negative index
 
@@ -59,16 +65,32 @@ def _field(data: Array, at: int, separator: int, quote: int) -> tuple[int, int, 
     return at, end, end
 
 
+@_inlined
+def _skim(data: Array, at: int, separator: int, quote: int) -> tuple[int, int, bool]:
+    """Where the line ends, how many separators it has, and whether it has a quote."""
+    count, quoted = 0, False
+    while at + _STRIDE <= len(data):  # a fixed stride with no way out compiles to vector instructions
+        ends = quotes = separators = np.uint8(0)
+        for offset in range(_STRIDE):
+            byte = _byte(data, at + offset)
+            ends |= np.uint8((byte == _LF) | (byte == _CR))
+            quotes |= np.uint8(byte == np.uint8(quote))
+            separators = np.uint8(separators + (byte == np.uint8(separator)))
+        if ends:
+            break
+        at, count, quoted = at + _STRIDE, count + int(separators), quoted | bool(quotes)
+    while (_byte(data, at) != _LF) & (_byte(data, at) != _CR):
+        at, count, quoted = at + 1, count + (_byte(data, at) == separator), quoted | (_byte(data, at) == quote)
+    return at, count, quoted
+
+
 @kernel
 def split(data: Array, at: int, until: int, line: int, separator: int, quote: int, out: Array) -> tuple[int, int, int]:
     """Fill ``out`` with the start, field count and line number of rows. Return their count, and where to go on."""
     count = 0
     while at < until and count < len(out):
-        end, width, quoted = at, 1, False
-        while (_byte(data, end) != _LF) & (_byte(data, end) != _CR):
-            width += _byte(data, end) == separator
-            quoted |= _byte(data, end) == quote
-            end += 1
+        end, separators, quoted = _skim(data, at, separator, quote)
+        width = separators + 1
         if quoted:
             end, width = _field(data, at, separator, quote)[2], 1
             while data[end] == separator:
@@ -88,7 +110,7 @@ def _halves(value: float) -> tuple[float, float]:
     return high, value - high
 
 
-@kernel
+@_inlined
 def _scaled(digits: int, power: int) -> float:
     """The float nearest to ``digits * 10 ** power``."""
     value = float(digits)
@@ -103,7 +125,21 @@ def _scaled(digits: int, power: int) -> float:
     return product + (error + value * _POWER_ERRORS[_MAX_POWER + power] + (digits - int(value)) * factor)
 
 
-@kernel
+@_inlined
+def _eight_digits(data: Array, at: int) -> int:
+    """The value of the next eight bytes, or -1 unless all are digits. One integer holds them all."""
+    word = np.int64(0)
+    for offset in range(8):
+        word |= np.int64(_byte(data, at + offset)) << 8 * offset
+    word ^= _ZERO * _EACH_BYTE
+    if (word | word + 6 * _EACH_BYTE) & ~(0x0F * _EACH_BYTE):
+        return -1
+    word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF
+    word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF
+    return int((word * 10_000 + (word >> 32)) & 0xFFFFFFFF)
+
+
+@_inlined
 def _number(data: Array, at: int, separator: int) -> tuple[int, float, int]:
     """The kind, value and end of the number that starts here."""
     sign = -1.0 if _byte(data, at) == _MINUS else 1.0
@@ -118,6 +154,11 @@ def _number(data: Array, at: int, separator: int) -> tuple[int, float, int]:
     if _byte(data, at) == _POINT or (_byte(data, at) == _COMMA and separator != _COMMA):
         kind = POINT if _byte(data, at) == _POINT else COMMA
         at, first = at + 1, first + 1
+        while digits < 10**10 and at + 8 <= len(data):
+            eight = _eight_digits(data, at)
+            if eight < 0:
+                break
+            digits, power, at = digits * 10**8 + eight, power - 8, at + 8
         while _ZERO <= _byte(data, at) <= _NINE:
             if digits < 10**17:
                 digits, power = digits * 10 + (_byte(data, at) - _ZERO), power - 1
@@ -185,14 +226,17 @@ def parse(data: Array, rows: Array, separator: int, quote: int, kinds: Array, va
 def tally(kinds: Array, by_row: Array, by_column: Array) -> None:
     """Add up the fields of each kind."""
     for row in range(len(kinds)):
+        present = 0
+        for column in range(kinds.shape[1]):
+            present |= 1 << kinds[row, column]
         for kind in range(N_KINDS):
-            count = 0
-            for column in range(kinds.shape[1]):
-                count += kinds[row, column] == kind
-            by_row[kind, row] = count
-            if count:
+            if present >> kind & 1:
+                count = np.int32(0)
                 for column in range(kinds.shape[1]):
-                    by_column[kind, column] += kinds[row, column] == kind
+                    found = kinds[row, column] == np.uint8(kind)
+                    by_column[kind, column] += found
+                    count = np.int32(count + found)
+                by_row[kind, row] = count
 
 
 @kernel

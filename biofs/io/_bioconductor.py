@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from isal import igzip
 from scipy import sparse
 
 import r_bridge
@@ -20,7 +21,7 @@ from biofs._matrix import Matrix, dense
 from biofs._r import explaining
 from biofs._settings import note
 from biofs.io._h5ad import storable
-from biofs.io._text import MAX_BYTES, open_bytes
+from biofs.io._text import MAX_BYTES, unpacked
 from biofs.transforms import detect_scale
 
 R_CLASSES = ("SummarizedExperiment", "ExpressionSet", "DGEList")
@@ -62,19 +63,21 @@ def from_r(container: Any) -> AnnData:
 
 def write_rds(adata: AnnData, path: Path, r_class: str, layer: str | None) -> None:
     parts = _parts(adata, r_class, layer)
-    with explaining(f"R cannot save this as a {r_class}", "Check the values, and the space on the disk."):
-        r_bridge.call("save_container", kind=r_class, parts=parts, path=path.absolute())
+    with TemporaryDirectory(dir=path.absolute().parent) as folder:
+        plain = Path(folder) / path.name
+        with explaining(f"R cannot save this as a {r_class}", "Check the values, and the space on the disk."):
+            r_bridge.call("save_container", kind=r_class, parts=parts, path=plain)
+        # Many times quicker than R's own gzip, for a little more room.
+        with plain.open("rb") as source, igzip.GzipFile(path, "wb", mtime=0) as target:
+            shutil.copyfileobj(source, target)
 
 
 def read_rds(path: PathLike) -> AnnData:
     """What :func:`from_r` makes of the object in an .rds file."""
-    with TemporaryDirectory(prefix="biofs-") as folder:
-        unpacked = Path(folder) / "unpacked.rds"
-        with open_bytes(path) as source, unpacked.open("wb") as target:
-            shutil.copyfileobj(source, target)
-        with explaining(f"Cannot read {path}", f"{_GIVE_A_CONTAINER}, saved whole with saveRDS."):
-            # R unpacks xz and bzip2 itself, so there the limit is on its memory.
-            parts = r_bridge.call("read_container", path=unpacked, max_megabytes=2 * MAX_BYTES / 2**20)
+    remedy = f"{_GIVE_A_CONTAINER}, saved whole with saveRDS."
+    with unpacked(path) as plain, explaining(f"Cannot read {path}", remedy):
+        # R unpacks xz and bzip2 itself, so there the limit is on its memory.
+        parts = r_bridge.call("read_container", path=plain, max_megabytes=2 * MAX_BYTES / 2**20)
     return _anndata(parts)
 
 

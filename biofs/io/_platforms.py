@@ -11,7 +11,7 @@ import pandas as pd
 from biofs._errors import BiofsError, listing
 from biofs._files import PathLike
 from biofs.io._genes import SEPARATOR, gene_table, is_placeholder, split
-from biofs.io._text import open_bytes
+from biofs.io._text import content_of
 from biofs.io.geo._kind import kind_of
 from biofs.io.geo._soft import as_text, cut_short, first, parsing_table, records
 
@@ -48,8 +48,7 @@ def _read_file(path: PathLike) -> list[pd.DataFrame]:
         raise BiofsError(f"The platform {str(path)!r} is neither a file nor an accession such as 'GPL96'. Check it.")
     if kind_of(path):
         return _read_soft(path)
-    with open_bytes(path) as stream:
-        genes = platform_genes(stream.read(), path, plain=True)
+    genes = platform_genes(content_of(path), path, plain=True)
     return [] if genes is None else [genes]
 
 

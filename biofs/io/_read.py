@@ -1,11 +1,10 @@
 """``biofs.read``: any supported file as samples x features."""
 
 import os
-import shutil
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 import anndata
@@ -18,24 +17,18 @@ from biofs._files import PathLike
 from biofs._settings import note, settings
 from biofs.io import _classes, geo
 from biofs.io._sample_sheet import SampleSheet
-from biofs.io._text import open_bytes
+from biofs.io._text import content_of, unpacked
 from biofs.io.tables.files import read_table
 from biofs.io.tables.gct import read_cls
-from biofs.io.tables.grid import content_of
 from biofs.io.tables.htseq import read_htseq
 from biofs.io.tables.options import TableOptions
 from biofs.io.tables.values import with_numbers
 from biofs.transforms import detect_scale
+from biofs.transforms._scale import SCALE_NAMES
 
 Sheet = SampleSheet | Path | None
 """A sample sheet, the path of a CLS file, or neither."""
 _OBJECT_ENDINGS = (".h5ad", ".rds", ".bed", ".bim", ".fam", ".vcf")
-_SCALES = {
-    "counts": "counts",
-    "linear": "values on a linear scale",
-    "log": "values on a log scale",
-    "none": "small whole numbers, such as scores or genotypes",
-}
 
 
 def read(
@@ -149,11 +142,9 @@ def _object_reader(file: Path, platform: str | None) -> Callable[[Path], AnnData
         raise BiofsError(f"{file} is not a GEO file with platforms to choose from. For symbols, use pp.annotate.")
     ending = "" if file.is_dir() else _ending(file)
     if ending == ".h5ad":
-        return _unpacking(_read_h5ad)
+        return _read_h5ad
     if ending == ".rds":
-        from biofs.io._bioconductor import read_rds
-
-        return _unpacking(read_rds)
+        return _read_rds
     if ending in (".bed", ".bim", ".fam"):
         from biofs.io._plink import read_plink
 
@@ -167,30 +158,30 @@ def _object_reader(file: Path, platform: str | None) -> Callable[[Path], AnnData
     return None
 
 
-def _unpacking(reader: Callable[[Path], AnnData]) -> Callable[[Path], AnnData]:
-    def read_unpacked(file: Path) -> AnnData:
-        if file.suffix.lower() != ".gz":
-            return reader(file)
-        with TemporaryDirectory() as folder, open_bytes(file) as packed:
-            with (plain := Path(folder) / file.stem).open("wb") as target:
-                shutil.copyfileobj(packed, target)
-            return reader(plain)
-
-    return read_unpacked
+def _plain(file: Path) -> AbstractContextManager[Path]:
+    return unpacked(file) if file.suffix.lower() == ".gz" else nullcontext(file)
 
 
 def _read_h5ad(file: Path) -> AnnData:
-    try:
-        return anndata.read_h5ad(file)
-    except (OSError, KeyError, TypeError, ValueError) as error:
-        raise BiofsError(f"{file} is not a whole .h5ad file ({error}). Save it with write_h5ad.") from error
+    with _plain(file) as plain:
+        try:
+            return anndata.read_h5ad(plain)
+        except (OSError, KeyError, TypeError, ValueError) as error:
+            raise BiofsError(f"{file} is not a whole .h5ad file ({error}). Save it with write_h5ad.") from error
+
+
+def _read_rds(file: Path) -> AnnData:
+    from biofs.io._bioconductor import read_rds
+
+    with _plain(file) as plain:
+        return read_rds(plain)
 
 
 def _describe(adata: AnnData, source: str) -> None:
     if not (settings.verbose and isinstance(adata.X, np.ndarray) and adata.X.dtype.kind == "f"):
         return
     gaps = np.count_nonzero(np.isnan(adata.X))
-    scale = f", taken for {_SCALES[detect_scale(adata.X)]}" if gaps < adata.X.size else ""
+    scale = f", taken as {SCALE_NAMES[detect_scale(adata.X)]}" if gaps < adata.X.size else ""
     missing = f"; {gaps:,} missing" if gaps else ""
     note(f"{source}: {plural(adata.n_obs, 'sample')} x {plural(adata.n_vars, 'feature')}{scale}{missing}.")
 
@@ -227,5 +218,6 @@ def _label(adata: AnnData, sheet: Sheet, label: str | None, *, fallback: bool = 
     if label is not None:
         obs = _classes.with_label(obs, _classes.named_column(obs, label))
     new = [name for name in obs if name in added or name not in adata.obs]
-    obs[new] = with_numbers(obs[new])
+    if texts := [name for name in new if obs[name].dtype == object]:
+        obs[texts] = with_numbers(obs[texts])
     adata.obs = obs

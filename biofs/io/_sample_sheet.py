@@ -13,9 +13,9 @@ from biofs._files import PathLike
 from biofs._kernels.fields import COMMA, GROUPED, POINT, TEXT, WHOLE
 from biofs._matrix import Array
 from biofs._settings import note
+from biofs.io._text import content_of
 from biofs.io.tables import vocabulary
 from biofs.io.tables.files import grid_of
-from biofs.io.tables.grid import content_of
 from biofs.io.tables.table import Table
 from biofs.io.tables.values import annotations, storable_names
 

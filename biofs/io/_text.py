@@ -1,12 +1,14 @@
 """Opening input files, plain or gzipped, within a size limit."""
 
-import gzip
 import io
-import zlib
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, TextIO
+
+from isal import igzip, isal_zlib
 
 from biofs._errors import BiofsError
 from biofs._files import PathLike
@@ -16,11 +18,11 @@ MAX_BYTES = 2 * 2**30
 MAX_EXPANSION = 200
 """Past ``_ANY_EXPANSION`` bytes, a gzip may grow by at most this factor. Real data stay far below it."""
 _ANY_EXPANSION = 64 * 2**20
-_BLOCK = 2**20
+_BLOCK, _BUFFER = 2**20, 2**16
 
 
 @contextmanager
-def open_bytes(path: PathLike, *, limit: int = MAX_BYTES) -> Iterator[BinaryIO]:
+def open_bytes(path: PathLike, *, limit: int = MAX_BYTES) -> Iterator["io.BufferedReader[Any]"]:
     """A stream of the file's content, unpacked if it is gzipped. It cannot seek."""
     file = Path(path).expanduser()
     if not file.is_file():
@@ -31,8 +33,22 @@ def open_bytes(path: PathLike, *, limit: int = MAX_BYTES) -> Iterator[BinaryIO]:
         if not stored.peek(2).startswith(b"\x1f\x8b"):
             yield stored
             return
-        with io.BufferedReader(_Unpacked(stored, path, limit), _BLOCK) as stream:
+        with io.BufferedReader(_Unpacked(stored, path, limit), _BUFFER) as stream:
             yield stream
+
+
+def content_of(path: PathLike) -> bytes:
+    with open_bytes(path) as stream:
+        return stream.read()
+
+
+@contextmanager
+def unpacked(path: PathLike) -> Iterator[Path]:
+    """A scratch copy of the file's content, for readers that need a path."""
+    with TemporaryDirectory(prefix="biofs-") as folder:
+        with open_bytes(path) as stream, (copy := Path(folder) / Path(path).stem).open("wb") as target:
+            shutil.copyfileobj(stream, target)
+        yield copy
 
 
 @contextmanager
@@ -61,7 +77,7 @@ def _too_large(path: PathLike, limit: int) -> BiofsError:
 class _Unpacked(io.RawIOBase):
     def __init__(self, stored: BinaryIO, path: PathLike, limit: int) -> None:
         self._stored, self._path, self._limit = stored, path, limit
-        self._content = gzip.GzipFile(fileobj=stored)
+        self._content = igzip.GzipFile(fileobj=stored)
 
     def readable(self) -> bool:
         return True
@@ -75,12 +91,12 @@ class _Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             count = self._content.readinto(memoryview(buffer)[:_BLOCK])
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:  # type: ignore[misc]
             raise BiofsError(f"{self._path} is cut short or damaged ({error}). Download or copy it again.") from error
-        unpacked = self._content.tell()
-        if unpacked > self._limit:
+        size = self._content.tell()
+        if size > self._limit:
             raise _too_large(self._path, self._limit)
-        if unpacked > max(_ANY_EXPANSION, MAX_EXPANSION * self._stored.tell()):
+        if size > max(_ANY_EXPANSION, MAX_EXPANSION * self._stored.tell()):
             raise BiofsError(
                 f"{self._path} unpacks to more than {MAX_EXPANSION} times its size, which is past the limit. "
                 "If it does hold data, unpack it first."

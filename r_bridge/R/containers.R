@@ -81,9 +81,7 @@ container_parts <- function(container) {
 }
 
 save_container <- function(kind, parts, path) {
-  file <- gzfile(path, "wb", compression = 1) # several times quicker than the default, for a little more room
-  on.exit(close(file))
-  saveRDS(build_container(kind, parts), file)
+  saveRDS(build_container(kind, parts), path, compress = FALSE)
 }
 
 read_container <- function(path, max_megabytes) {

@@ -8,7 +8,7 @@ from biofs._errors import BiofsError
 from biofs._kernels.fields import EMPTY
 from biofs.io._text import decoding
 from biofs.io.tables import vocabulary
-from biofs.io.tables.grid import Grid
+from biofs.io.tables.grid import TextGrid
 from biofs.io.tables.table import Table
 
 _ATTRIBUTE = re.compile(r"""^\s*@attribute\s+(?:'((?:\\.|[^'\n])*)'|"([^"\n]*)"|([^\s{]+))\s*(\S)""", re.I | re.M)
@@ -27,7 +27,7 @@ def arff_table(data: bytes, source: str) -> tuple[Table, str | None]:
     if re.match(rb"\s*\{", body):
         raise BiofsError(f"{source} is sparse ARFF. Save it in full, with Weka's filter SparseToNonSparse.")
     quote = "'" if b"'" in body else '"'
-    grid = Grid(body, source, "," if b"," in body else None, quote=quote, first_line=head.count(b"\n") + 1)
+    grid = TextGrid(body, source, "," if b"," in body else None, quote=quote, first_line=head.count(b"\n") + 1)
     names = ["".join(attribute[:3]).replace("\\'", "'") for attribute in attributes]
     header = np.array(names + [""] * (grid.kinds.shape[1] - len(names)), dtype=object)
     rows = np.flatnonzero(grid.kinds_by_row()[EMPTY] < grid.kinds.shape[1])

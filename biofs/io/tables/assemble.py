@@ -22,7 +22,7 @@ from biofs.io.tables.values import annotations, as_categories, matrix, with_numb
 _ALIGNMENT_ENDINGS = r"(?i)([._]?Aligned\.(sortedByCoord\.)?out|[._]sorted)?\.[bs]am$"
 
 
-def table_to_anndata(table: Table, options: TableOptions, label: str | None, listed: Collection[str]) -> AnnData:
+def table_to_anndata(table: Table, options: TableOptions, label: str | None, listed: set[str]) -> AnnData:
     """``listed`` are the squeezed cells of the sample sheet."""
     source, layout = table.grid.source, Layout(table, options.id_column)
     if options.orientation is None:

@@ -1,7 +1,6 @@
 """Telling the formats of tables apart by their content."""
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
 
 from anndata import AnnData
@@ -9,7 +8,7 @@ from anndata import AnnData
 from biofs.io.tables.arff import arff_table
 from biofs.io.tables.assemble import table_to_anndata
 from biofs.io.tables.gct import read_gct
-from biofs.io.tables.grid import Grid, first_line_of
+from biofs.io.tables.grid import Grid, TextGrid
 from biofs.io.tables.options import TableOptions
 from biofs.io.tables.table import Table
 
@@ -17,10 +16,10 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
-    data: bytes, source: str, options: TableOptions, label: str | None, listed: Collection[str]
+    data: bytes, source: str, options: TableOptions, label: str | None, listed: set[str]
 ) -> tuple[AnnData, str | None]:
     """The data, and the column of classes if the format declares one."""
-    start = first_line_of(data)
+    start = _first_line(data)
     if re.match(rb'"?#1\.[23]\b', start):
         options.refuse_all_but(source, "decimal")
         return read_gct(data, source, options.decimal), None
@@ -37,7 +36,13 @@ def read_table(
 def grid_of(data: bytes, source: str, worksheet: str | None = None, *, of_numbers: bool) -> Grid:
     if not data.startswith(_WORKBOOK_SIGNATURES):
         TableOptions(worksheet=worksheet).refuse_all_but(source)
-        return Grid(data, source)
+        return TextGrid(data, source)
     from biofs.io.tables.workbook import worksheet_grid
 
     return worksheet_grid(data, source, worksheet, of_numbers=of_numbers)
+
+
+def _first_line(data: bytes) -> bytes:
+    """The first line that is neither blank nor an ARFF comment."""
+    found = re.search(rb"^[ \t]*([^%\s][^\r\n]*)", data[: 2**16].removeprefix(b"\xef\xbb\xbf"), re.MULTILINE)
+    return found[1] if found else b""

@@ -11,13 +11,13 @@ from biofs._files import PathLike
 from biofs._kernels.fields import EMPTY
 from biofs.io._text import open_text
 from biofs.io.tables.assemble import assembled
-from biofs.io.tables.grid import Grid
+from biofs.io.tables.grid import TextGrid
 from biofs.io.tables.table import Table
 from biofs.io.tables.values import annotations, as_categories, matrix
 
 
 def read_gct(data: bytes, source: str, decimal: str | None) -> AnnData:
-    grid = Grid(data, source, "\t")
+    grid = TextGrid(data, source, "\t")
     rows = np.flatnonzero(grid.kinds_by_row()[EMPTY] < grid.kinds.shape[1])
     sizes = " ".join(grid.texts(rows[1:2], range(min(4, grid.kinds.shape[1]))).ravel()).split()
     if len(rows) < 4 or len(sizes) not in (2, 4) or not all(re.fullmatch(r"\d{1,9}", size) for size in sizes):

@@ -1,33 +1,70 @@
-"""The cells of delimited text, each with its kind and value, and its spelling on demand."""
+"""The cells of a file, each with its kind and value, and its spelling on demand."""
 
 import re
 import unicodedata
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count
 
 from biofs._errors import BiofsError
-from biofs._files import PathLike
 from biofs._kernels import fields
 from biofs._matrix import Array
-from biofs.io._text import decoding, open_bytes
+from biofs.io._text import decoding
 
 MAX_CELLS = 250_000_000
 NUMBERS = [fields.WHOLE, fields.POINT, fields.COMMA, fields.GROUPED]
-_BYTES_PER_CALL, _CELLS_PER_CALL = 2**25, 2**20
+_BYTES_PER_CALL, _CELLS_PER_CALL = 2**25, 2**18
+_MAX_THREADS = 8
 _PEEKED_ROWS = 40
 _COMMENTS = re.compile(rb"(?:#[^\r\n]*+[\r\n]++)++")
 
 
-def content_of(path: PathLike) -> bytes:
-    with open_bytes(path) as stream:
-        return stream.read()
+class Grid(ABC):
+    """``lines`` has the rows' numbers in the file, ``widths`` their counts of cells, and ``commented`` marks a #."""
+
+    source: str
+    separator: str
+    lines: Array
+    widths: Array
+    commented: Array
+
+    def __init__(self, kinds: Array, values: Array) -> None:
+        self.kinds, self.values = kinds, values
+        self._by_row, self._by_column = _tally(kinds)
+
+    @abstractmethod
+    def texts(self, rows: Any, columns: Any) -> Array:
+        """The cells as they are spelt, without quotes and padding."""
+
+    def kinds_by_column(self, rows: Array) -> Array:
+        """Kinds x columns: how many cells of these rows are of each kind."""
+        return self._by_column - _tally(np.delete(self.kinds, rows, axis=0))[1]
+
+    def kinds_by_row(self, columns: Array | None = None) -> Array:
+        if columns is None:
+            return self._by_row
+        return self._by_row - _tally(self.kinds.take(np.delete(np.arange(self.kinds.shape[1]), columns), axis=1))[0]
+
+    def numbers(self, rows: Array, columns: Array, *, transpose: bool) -> Array:
+        """The values of these cells as a new matrix. ``columns`` are in rising order."""
+        X = np.empty((len(columns), len(rows)) if transpose else (len(rows), len(columns)))
+        adjoining = len(columns) and columns[-1] - columns[0] + 1 == len(columns)
+        run = slice(columns[0], columns[-1] + 1) if adjoining else columns
+
+        def copy(block: slice) -> None:
+            (X.T if transpose else X)[block] = self.values[rows[block]][:, run]
+
+        _in_blocks(copy, len(rows), self.values.shape[1])
+        return X
 
 
-class Grid:
-    """Rows are the lines that hold anything. ``lines`` has their numbers in the file."""
+class TextGrid(Grid):
+    """Delimited text. Rows are the lines that hold anything."""
 
     def __init__(
         self, data: bytes, source: str, separator: str | None = None, *, quote: str = '"', first_line: int = 1
@@ -45,32 +82,24 @@ class Grid:
         self.widths, self.lines = self._rows[:, 1], self._rows[:, 2]
         self.commented = self._data[self._rows[:, 0]] == ord("#")
         shape = len(self._rows), self.widths.max()
-        self.kinds, self.values = np.empty(shape, np.uint8), np.empty(shape)
-        for block in blocks(*shape):
-            parts = self.kinds[block], self.values[block]
-            fields.parse(self._data, self._rows[block], ord(self.separator), self._quote, *parts)
-        self._by_row, self._by_column = _tally(self.kinds)
+        kinds, values = np.empty(shape, np.uint8), np.empty(shape)
+
+        def parse(block: slice) -> None:
+            fields.parse(self._data, self._rows[block], ord(self.separator), self._quote, kinds[block], values[block])
+
+        _in_blocks(parse, *shape)
+        super().__init__(kinds, values)
 
     def texts(self, rows: Any, columns: Any) -> Array:
-        """The cells as they are spelt, without quotes and padding."""
         wanted, order = np.unique(np.asarray(columns, np.int64), return_inverse=True)
         rows = np.asarray(rows, np.int64)
         cells: list[str] = []
         lengths = np.diff(self._rows[:, 0], append=len(self._data))
-        for block in blocks(len(rows), self.kinds.shape[1]) if len(wanted) else ():
+        for block in blocks(len(rows), wanted[-1] + 1) if len(wanted) else ():
             out = np.empty((lengths[rows[block]] + len(wanted)).sum(), np.uint8)
             size = fields.gather(self._data, self._rows[rows[block]], wanted, ord(self.separator), self._quote, out)
             cells += map(str.strip, unicodedata.normalize("NFC", out[: size - 1].tobytes().decode()).split("\0"))
         return np.array(cells, dtype=np.object_).reshape(len(rows), len(wanted))[:, order]
-
-    def kinds_by_column(self, rows: Array) -> Array:
-        """Kinds x columns: how many cells of these rows are of each kind."""
-        return self._by_column - _tally(np.delete(self.kinds, rows, axis=0))[1]
-
-    def kinds_by_row(self, columns: Array | None = None) -> Array:
-        if columns is None:
-            return self._by_row
-        return self._by_row - _tally(self.kinds.take(np.delete(np.arange(self.kinds.shape[1]), columns), axis=1))[0]
 
     def _likeliest_separator(self, start: int) -> str:
         """The one that cuts the most lines into the same number of fields."""
@@ -101,7 +130,7 @@ class Grid:
                     "Keep fewer features or samples."
                 )
         if not n_rows:
-            raise BiofsError(f"{self.source} is empty. Export or download it again.")
+            raise empty(self.source)
         rows = np.concatenate(parts)
         if n_rows * width > max(10 * rows[:, 1].sum(), 10**7):
             raise BiofsError(
@@ -111,16 +140,23 @@ class Grid:
         return rows
 
 
+def empty(source: str) -> BiofsError:
+    return BiofsError(f"{source} is empty. Export or download it again.")
+
+
 def blocks(n_rows: int, width: int) -> Iterator[slice]:
-    """Runs of rows that are done quickly, so that Ctrl-C is heard in between."""
+    """Runs of rows that fit in the cache and are done quickly, so that Ctrl-C is heard in between."""
     step = max(_CELLS_PER_CALL // max(width, 1), 1)
     return (slice(start, start + step) for start in range(0, n_rows, step))
 
 
-def first_line_of(data: bytes) -> bytes:
-    """The first line that is neither blank nor an ARFF comment."""
-    found = re.search(rb"^[ \t]*([^%\s][^\r\n]*)", data[: 2**16].removeprefix(b"\xef\xbb\xbf"), re.MULTILINE)
-    return found[1] if found else b""
+def _in_blocks(work: Callable[[slice], None], n_rows: int, width: int) -> None:
+    """On threads whatever joblib's backend is, since the work fills arrays of this process."""
+    if n_rows * width <= _CELLS_PER_CALL:
+        work(slice(None))
+        return
+    with ThreadPoolExecutor(min(cpu_count(), _MAX_THREADS)) as threads:
+        list(threads.map(work, blocks(n_rows, width)))
 
 
 def _terminated(data: bytes) -> Array:

@@ -12,9 +12,10 @@ from biofs._errors import BiofsError, listing
 from biofs._kernels.fields import WHOLE
 from biofs._matrix import Array
 from biofs._settings import note, progress
+from biofs.io._text import content_of
 from biofs.io.tables import vocabulary
 from biofs.io.tables.assemble import assembled
-from biofs.io.tables.grid import MAX_CELLS, Grid, content_of
+from biofs.io.tables.grid import MAX_CELLS, TextGrid
 
 
 def read_htseq(folder: Path, sheet: Path | None) -> AnnData:
@@ -57,7 +58,7 @@ def _count_files(folder: Path, sheet: Path | None) -> list[Path]:
 
 
 def _counts(file: Path) -> tuple[Array, Array]:
-    grid = Grid(content_of(file), str(file))
+    grid = TextGrid(content_of(file), str(file))
     # With --additional-attr, text stands between the gene and its count.
     wrong = (grid.kinds[:, -1] != WHOLE) | (grid.kinds[:, 1:-1] == WHOLE).all(axis=0).any() | (grid.widths < 2)
     if wrong.any():

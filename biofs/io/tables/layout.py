@@ -21,7 +21,7 @@ Clue = tuple[bool, str]
 """Whether the samples are in rows, and the reason."""
 _MAX_TEXT_ROWS = 100
 _MAX_CLASSES = 30
-_PEEKED_COLUMNS = 50
+_PEEKED_ROWS, _PEEKED_COLUMNS = 500, 50
 MANY_FEATURES = 1_000
 _ENOUGH_TO_TELL = 20
 
@@ -61,8 +61,7 @@ class Layout:
         rows = table.rows[~self.text_rows]
         whole = np.flatnonzero((kinds[WHOLE] == len(rows)) & ~found)
         rare, whole = len(whole) < len(table.columns) / 2, whole[:_PEEKED_COLUMNS]
-        steps = np.diff(np.sort(table.grid.values[np.ix_(rows, whole)], axis=0), axis=0)
-        distinct = whole[(steps > 0).all(axis=0)]
+        distinct = self._without_repeats(rows, self._without_repeats(rows[:_PEEKED_ROWS], whole))
         if len(distinct) == 1 and len(rows) >= _ENOUGH_TO_TELL:
             found[distinct] = distinct[0] == table.columns[0] or (rare and distinct[0] == table.columns[-1])
         found[table.columns[0]] |= self._counts_rows(table.columns[0])
@@ -110,7 +109,7 @@ class Layout:
     def holds_classes(self, column: int) -> bool:
         return are_classes(self.table.grid.texts(self.table.rows[~self.text_rows], [column])[:, 0])
 
-    def orientation(self, label: str | None, listed: Collection[str]) -> Clue:
+    def orientation(self, label: str | None, listed: set[str]) -> Clue:
         """Go by the strongest sort of clue that there is. ``listed`` are the squeezed cells of the sample sheet."""
         source, against = self.table.grid.source, "Nothing tells"
         for clues in (self._from_arguments(label, listed), self._from_names(), self._from_words(), self._from_shape()):
@@ -128,9 +127,9 @@ class Layout:
             "orientation='samples_in_columns'."
         )
 
-    def _from_arguments(self, label: str | None, listed: Collection[str]) -> Iterator[Clue]:
+    def _from_arguments(self, label: str | None, listed: set[str]) -> Iterator[Clue]:
         across = [self.table.words[column] for column in self.number_columns]
-        shares = [len(set(words).intersection(listed)) / max(len(words), 1) for words in (across, self.row_words)]
+        shares = [len(listed.intersection(words)) / max(len(words), 1) for words in (across, self.row_words)]
         if max(shares) > max(2 * min(shares), 0.25):
             yield shares[1] > shares[0], "the sample sheet names them"
         elif label is not None:
@@ -169,6 +168,10 @@ class Layout:
         few, many = sorted((len(table.rows), len(columns)))
         if many >= max(MANY_FEATURES, 3 * few) and (self.id_column is not None or many == len(columns)):
             yield many == len(columns), f"there are far more {'columns' if many == len(columns) else 'rows'}"
+
+    def _without_repeats(self, rows: Array, columns: Array) -> Array:
+        ordered = np.sort(self.table.grid.values[np.ix_(rows, columns)], axis=0)
+        return columns[(ordered[1:] > ordered[:-1]).all(axis=0)]
 
     def _counts_rows(self, column: int) -> bool:
         numbers = self.table.grid.values[self.table.rows[~self.text_rows], column]

@@ -40,17 +40,14 @@ def matrix(table: Table, rows: Array, columns: Array, *, transpose: bool, decima
         _require_plain_numbers(table, rows, columns, counts)
     elif counts[foreign := [GROUPED, COMMA if decimal == "." else POINT]].any():
         _ungroup(table, rows, columns, foreign, decimal)
-    X = np.empty((len(columns), len(rows)) if transpose else (len(rows), len(columns)))
-    run = slice(columns[0], columns[-1] + 1) if columns[-1] - columns[0] + 1 == len(columns) else columns
-    for block in blocks(len(rows), 8 * len(columns)):  # small enough to be turned round within the cache
-        (X.T if transpose else X)[block] = table.grid.values[rows[block]][:, run]
-    return X
+    return table.grid.numbers(rows, columns, transpose=transpose)
 
 
 def annotations(names: Iterable[str], texts: Array, index: Array) -> pd.DataFrame:
     """Columns of text, which ``with_numbers`` can type once the classes have been taken as they are spelt."""
-    frame = pd.DataFrame(texts, index=pd.Index(index, dtype=object), columns=storable_names(names), dtype=object)
-    return frame.mask(frame.isin(NOT_GIVEN))
+    missing = pd.Index(texts.ravel(), dtype=object).isin(NOT_GIVEN).reshape(texts.shape)
+    cells = np.where(missing, np.nan, texts)
+    return pd.DataFrame(cells, index=pd.Index(index, dtype=object), columns=storable_names(names), dtype=object)
 
 
 def storable_names(names: Iterable[object]) -> list[str]:
@@ -67,6 +64,8 @@ def storable_names(names: Iterable[object]) -> list[str]:
 
 def with_numbers(frame: pd.DataFrame) -> pd.DataFrame:
     """Turn text into numbers or truth values where nothing is lost, and the rest into categories."""
+    if object not in list(frame.dtypes):
+        return frame
     typed = {name: _typed(frame[name]) if frame[name].dtype == object else frame[name] for name in frame}
     return pd.DataFrame({name: column.array for name, column in typed.items()}, index=frame.index)
 

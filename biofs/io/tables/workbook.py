@@ -4,16 +4,21 @@ import csv
 import datetime
 import io
 import re
+import unicodedata
 import zipfile
 import zlib
+from itertools import chain, repeat
 from typing import Any
 
+import numpy as np
 from openpyxl.utils import column_index_from_string
 from python_calamine import CalamineError, CalamineWorkbook
 
 from biofs._errors import BiofsError, listing
+from biofs._kernels.fields import POINT, WHOLE
+from biofs._matrix import Array
 from biofs._settings import note
-from biofs.io.tables.grid import Grid
+from biofs.io.tables.grid import Grid, TextGrid, empty
 
 MAX_WORKBOOK_BYTES = 200 * 2**20
 MAX_WORKSHEET_CELLS = 20_000_000
@@ -42,9 +47,36 @@ def worksheet_grid(data: bytes, source: str, worksheet: str | None, *, of_number
         raise BiofsError(f"{source} has tables on the worksheets {listing(sheet.name for sheet in tables)}. {remedy}")
     if len(sheets) > 1:
         note(f"{source}: took the worksheet {tables[0].name!r}.")
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(map(_spelt, row) for row in tables[0].to_python())
-    return Grid(text.getvalue().encode(), source, "\t", first_line=(tables[0].start or (0, 0))[0] + 1)
+    return _SheetGrid(tables[0], source)
+
+
+class _SheetGrid(Grid):
+    """Numbers are taken as they are. Other cells mean what they would in a text file."""
+
+    def __init__(self, sheet: Any, source: str) -> None:
+        if not sheet.height:
+            raise empty(source)
+        shape = sheet.height, sheet.width
+        cells = list(chain.from_iterable(sheet.to_python()))
+        stored = np.frombuffer(bytes(map(isinstance, cells, repeat(float))), bool).reshape(shape)
+        self._cells = np.fromiter(cells, object, len(cells)).reshape(shape)
+        values = np.zeros(shape)
+        values[stored] = self._cells[stored]
+        values += 0.0  # a spreadsheet has no negative zero
+        kinds = np.where(values == np.trunc(values), np.uint8(WHOLE), np.uint8(POINT))
+        if not stored.all():
+            csv.writer(text := io.StringIO(), delimiter="\t").writerows(("", _spelt(c)) for c in self._cells[~stored])
+            others = TextGrid(text.getvalue().encode(), source, "\t")
+            kinds[~stored], values[~stored] = others.kinds[:, 1], others.values[:, 1]
+        self.source, self.separator = source, "\t"
+        self.lines, self.widths = np.arange(sheet.height) + sheet.start[0] + 1, np.full(sheet.height, sheet.width)
+        self.commented = np.array([str(cell).startswith("#") for cell in self._cells[:, 0]])
+        super().__init__(kinds, values)
+
+    def texts(self, rows: Any, columns: Any) -> Array:
+        cells = self._cells[np.ix_(rows, columns)]
+        texts = (unicodedata.normalize("NFC", _spelt(cell)).strip() for cell in cells.flat)
+        return np.fromiter(texts, object, cells.size).reshape(cells.shape)
 
 
 def _require_size(data: bytes, source: str) -> None:
@@ -68,7 +100,7 @@ def _mostly_numbers(sheet: Any) -> bool:
     return sum(type(cell) in (int, float) for cell in cells) > len(cells) / 2
 
 
-def _spelt(cell: Any) -> Any:
-    if type(cell) is float:
-        return int(cell) if cell.is_integer() and abs(cell) < 1e18 else cell
-    return cell.isoformat() if isinstance(cell, datetime.date) else cell
+def _spelt(cell: Any) -> str:
+    if type(cell) is float and cell.is_integer() and abs(cell) < 1e18:
+        return str(int(cell))
+    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell)
