@@ -1,11 +1,14 @@
 import gzip
+from datetime import date
 from pathlib import Path
 
 import anndata
+import joblib
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from scipy import stats
 
 import biofs
 from biofs import BiofsError
@@ -103,6 +106,56 @@ def test_an_unknown_statistic_is_not_a_silent_sample():
     assert_is_the_table(read(path, annotations="mine"), None)
     with pytest.warns(UserWarning, match="'mine' holds fractions"):
         read(saved(GENES.round().astype(int).assign(mine=0.5).to_csv()))
+
+
+def log_intensities(n_genes):
+    rng = np.random.default_rng(0)
+    values = rng.normal(8, 2, (n_genes, 1)) + rng.normal(0, 0.5, (n_genes, 60))
+    return pd.DataFrame(values, pd.Index([f"g{i}" for i in range(n_genes)], name="gene")).add_prefix("S")
+
+
+@pytest.mark.parametrize("n_genes", [40, 3000])
+@pytest.mark.parametrize("statistic", ["statistic", "pvalue"])
+def test_a_statistic_among_decimals_is_doubted(statistic, n_genes):
+    table = log_intensities(n_genes)
+    table["xyz"] = getattr(stats.ttest_ind(table.iloc[:, :30], table.iloc[:, 30:], axis=1), statistic)
+    with pytest.warns(UserWarning, match="samples, 'xyz' has values of another.*annotations="):
+        read(saved(table.to_csv()))
+    assert read(saved(table.to_csv()), annotations="xyz").n_obs == 60
+
+
+def test_a_statistic_within_the_samples_range_is_doubted():
+    table = log_intensities(500)
+    with pytest.warns(UserWarning, match="samples, 'xyz' has"):
+        read(saved(table.assign(xyz=np.random.default_rng(1).normal(8, 2, 500)).to_csv()))
+
+
+@pytest.mark.filterwarnings("error")
+def test_dim_samples_gaps_and_batches_are_not_doubted():
+    table = log_intensities(500)
+    table["S0"] -= 1
+    table.iloc[:300, 1] = table.iloc[:, 2] = table.iloc[7] = np.nan
+    assert read(saved(table.to_csv(na_rep="NA"))).n_obs == 60
+    table.iloc[:, 35:] += 10
+    assert read(saved(table.to_csv(na_rep="NA"))).n_obs == 60
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_table_of_many_blocks_is_read_exactly_under_any_backend(turned):
+    table = log_intensities(6000)
+    with joblib.parallel_config(backend="loky"):
+        adata = biofs.read(saved((table.T if turned else table).to_csv(), "table.csv.gz"))
+    np.testing.assert_array_equal(adata.X, table.T)
+
+
+def test_a_workbook_mixes_numbers_with_text_that_spells_them():
+    book = openpyxl.Workbook()
+    for row in [["gene", "a", 2], [7, 0.1, " 2.5 "], [date(2024, 9, 1), "NA", None], ['x\t"y"', 1e-300, 3]]:
+        book.active.append(row)
+    book.save("table.xlsx")
+    adata = read("table.xlsx")
+    np.testing.assert_array_equal(adata.X, [[0.1, np.nan, 1e-300], [2.5, np.nan, 3]])
+    assert (list(adata.obs_names), list(adata.var_names)) == (["a", "2"], ["7", "2024-09-01", 'x\t"y"'])
 
 
 def test_an_unnamed_id_is_no_feature():

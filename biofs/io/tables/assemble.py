@@ -10,11 +10,12 @@ from anndata import AnnData
 
 from biofs._annotations.subjects import names_subjects
 from biofs._errors import BiofsError, listing, plural, warn
-from biofs._kernels.fields import EMPTY, WHOLE
+from biofs._kernels.fields import EMPTY
 from biofs._matrix import Array
 from biofs._settings import note
 from biofs.io.tables import vocabulary as known
 from biofs.io.tables.layout import MANY_FEATURES, Layout, are_classes, position_of
+from biofs.io.tables.odd_samples import doubt_odd_samples
 from biofs.io.tables.options import TableOptions
 from biofs.io.tables.table import Table
 from biofs.io.tables.values import annotations, as_categories, matrix, with_numbers
@@ -61,7 +62,7 @@ def table_to_anndata(table: Table, options: TableOptions, label: str | None, lis
             note(f"{source}: kept {listing(frame)} in {slot}, apart from the measurements.")
     if not in_rows:
         obs = _with_header_classes(obs, source)
-        _doubt_odd_samples(layout, columns)
+        doubt_odd_samples(X, table.header[columns], layout.column_kinds[:, columns], source)
     elif id_name and names_subjects(id_name) and obs.index.has_duplicates:
         obs[id_name.replace("/", "_")] = obs.index
     return assembled(X, obs, var, source)
@@ -127,18 +128,6 @@ def _with_header_classes(obs: pd.DataFrame, source: str) -> pd.DataFrame:
     if naming is None:
         return obs.set_axis(pd.Index([""] * len(obs), dtype=object))
     return obs.set_index(naming).rename_axis(None)
-
-
-def _doubt_odd_samples(layout: Layout, columns: Array) -> None:
-    """A few columns of fractions beside many of whole numbers are likely a statistic."""
-    table, kinds = layout.table, layout.column_kinds[:, columns]
-    whole = kinds[WHOLE] == kinds[WHOLE:].sum(axis=0)
-    odd = columns[kinds[WHOLE] < kinds[WHOLE:].sum(axis=0) / 2]
-    if len(odd) and whole.sum() >= 3 * len(odd):
-        warn(
-            f"{table.grid.source}: unlike the other samples, {listing(table.header[odd])} holds fractions. "
-            "If it is no sample, name it in annotations=NAMES."
-        )
 
 
 def _with_sample_names(obs: pd.DataFrame, source: str) -> pd.DataFrame:
