@@ -14,9 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from biofs import BiofsError
+from biofs.io._platforms import platform_genes
 from biofs.io.geo import is_geo_file, read_geo_file
 from biofs.io.geo._samples import sample_table
-from biofs.io.geo._values import read_values
 
 MATRIX = """\
 !Series_title\t"A study with a bare\r in its title"
@@ -157,6 +157,8 @@ def test_dataset(saved):
         (MATRIX[:100], "cut short"),
         (gzip.compress(MATRIX.encode(), mtime=0)[:-30], "cut short"),
         (MATRIX.replace("1.5", "1,5"), "damaged.*1,5"),
+        (MATRIX.replace("\t9\n", "\t9\t10\n"), "damaged.*more fields"),
+        (MATRIX.partition('"ID_REF"')[0], "cut short"),
         (MATRIX.partition('"007"')[0] + "!series_matrix_table_end\n", "3 samples.*empty.*supplementary"),
         ("<html>", "not a GEO record"),
         ("", "not a GEO record"),
@@ -168,15 +170,24 @@ def test_unusable_files_name_the_cause(saved, content, message):
         read_geo_file(saved(content))
 
 
-def test_ctrl_c_is_not_taken_for_damage():
+def test_ctrl_c_is_not_taken_for_damage(monkeypatch):
     class Interrupted(io.BytesIO):
         def read1(self, size=-1):
             signal.default_int_handler(signal.SIGINT, None)
 
         read = read1
 
+    monkeypatch.setattr(io, "BytesIO", Interrupted)
     with pytest.raises(KeyboardInterrupt):
-        read_values(Interrupted(), ["ID", "GSM1"], "file", numbers=[1], text=[])
+        platform_genes(b"ID\tGene Symbol\na\tB\n", "file")
+
+
+def test_a_long_sample_table_equals_pythons_numbers(saved):
+    values = np.random.default_rng(0).lognormal(5, 2, 20_000).tolist()
+    rows = "".join(f"p{i}\t{'P!' if i % 7_000 == 0 else 'A'}\t{value!r}\n" for i, value in enumerate(values))
+    content = "^SERIES = GSE1\n" + sample("GSM1", "GPL1", rows) + sample("GSM2", "GPL1", rows)
+    for pack in (bytes, gzip.compress):
+        np.testing.assert_array_equal(read_geo_file(saved(pack(content.encode()))).X, [values, values])
 
 
 def test_a_table_is_no_geo_file(saved):

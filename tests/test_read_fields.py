@@ -36,6 +36,23 @@ def test_text_comes_back_as_csv_wrote_it(rows, separator, quoting):
     assert texts.tolist() == [[row[i].strip() for i in (2, 0, 1)] for row in rows]
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_lines_of_any_length_are_cut_as_csv_wrote_them(ending):
+    rows = [["x" * n, "a,b" if n % 3 else "a", *[""] * (n % 150)] for n in range(400)]
+    csv.writer(written := io.StringIO(), lineterminator=ending).writerows(rows)
+    assert TextGrid(written.getvalue().encode(), "text", ",").widths.tolist() == [len(row) for row in rows]
+
+
+@given(st.from_regex(r"[0-9]{0,3}\.[0-9]{0,12}[0-9/:\xb9 ][0-9]{0,2}", fullmatch=True))
+def test_only_digits_make_decimals(text):
+    (value, _), _ = TextGrid(f"{text}\t1\npadding\tpadding".encode(), "text", "\t").values
+    try:
+        expected = float(text)
+    except ValueError:
+        expected = np.nan
+    np.testing.assert_allclose(value, expected, rtol=2**-52)
+
+
 @pytest.mark.parametrize(
     ("kind", "cells"),
     [
@@ -54,10 +71,12 @@ def test_kinds(kind, cells):
     ("content", "message"),
     [
         (gzip.compress(bytes(range(256)) * 50)[:-20], "cut short"),
+        (gzip.compress(b"a" * 99)[:10] + b"\xff" * 99, "damaged"),
+        (gzip.compress(b"a" * 99)[:-8] + bytes(8), "damaged"),
         (gzip.compress(b"g\t1\n" * 2**20) * 1000, "more than 200 times"),
         ("gène".encode("latin-1"), "not UTF-8"),
     ],
-    ids=["cut", "bomb", "latin-1"],
+    ids=["cut", "garbled", "checksum", "bomb", "latin-1"],
 )
 def test_unsound_files_are_refused(content, message, tmp_path):
     (path := tmp_path / "file").write_bytes(content)

@@ -13,12 +13,14 @@ from biofs._kernels import Array, kernel
 EMPTY, MISSING, TEXT, WHOLE, POINT, COMMA, GROUPED = range(7)
 """What a field holds. ``COMMA`` is like 1,5. ``GROUPED`` is like 1,234.5 or 5%, and gets no value."""
 N_KINDS = 7
+NOT_GIVEN = frozenset(["", "NA", "na", "N/A", "n/a", "NaN", "nan", "<NA>", "?", "null", "NULL"])
+NOT_GIVEN |= {"#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?", "#NULL!"}
+"""Spellings of a missing value in any column. ``None`` and ``-`` are not among them, since they can be classes."""
 
 _LF, _CR, _SPACE, _PLUS, _COMMA, _MINUS, _POINT, _ZERO, _NINE, _E = b"\n\r +,-.09e"
 _LOWER_CASE = 32
 _IN_GROUPED = np.isin(np.arange(256), list("0123456789+-., '%\u00a0\u202f\u2019".encode()))
-_WORDS = dict.fromkeys(("na", "n/a", "nan", "<na>", "null", "none", "?", ".", "-", "--", "---"), np.nan)
-_WORDS |= dict.fromkeys(("#n/a", "#div/0!", "#num!", "#value!", "#ref!", "#name?", "#null!"), np.nan)
+_WORDS = {word.lower(): np.nan for word in sorted(NOT_GIVEN | {"None", ".", "-", "--", "---"}) if word}
 _WORDS |= {sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")}
 _LONGEST_WORD = 9
 _WORD_CODES = np.array([sum((byte | _LOWER_CASE) << 7 * i for i, byte in enumerate(w.encode())) for w in _WORDS])

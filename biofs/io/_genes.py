@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from biofs._kernels.fields import NOT_GIVEN
 from biofs._matrix import Array
 
 COLUMNS = ["symbol", "entrez_id", "all_symbols", "accession", "symbol_status"]
@@ -12,7 +13,7 @@ ONE, SEVERAL, CONTROL, DATE, UNKNOWN = KINDS = ("one gene", "several genes", "co
 SEPARATOR = " /// "
 
 _BETWEEN = re.compile(r"\s*(?:///?|[;,|])\s*")
-_BLANK = {"", "-", "--", "---", "N/A", "n/a", "#N/A", "null", "NULL", "nan"}
+_BLANK = (NOT_GIVEN | {"-", "--", "---"}) - {"NA", "na"}  # those two are genes
 _PLACEHOLDER = re.compile(r"(LOC|MIR|Mir|Gm)?\d[\dA-Z-]*")
 _MONTH = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _DATE = re.compile(

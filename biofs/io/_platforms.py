@@ -3,6 +3,8 @@
 import csv
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,7 @@ from biofs._files import PathLike
 from biofs.io._genes import SEPARATOR, gene_table, is_placeholder, split
 from biofs.io._text import content_of
 from biofs.io.geo._kind import kind_of
-from biofs.io.geo._soft import as_text, cut_short, first, parsing_table, records
+from biofs.io.geo._soft import as_text, cut_short, damaged, first, records
 
 # Column names in lower case without punctuation, best first.
 _ID = ("id", "idref", "probesetid", "probeid", "probe", "probeset", "probename", "transcriptclusterid")
@@ -99,7 +101,7 @@ def _read_table(content: bytes, source: PathLike, plain: bool) -> pd.DataFrame |
         return None
     id_at = next((header.index(name) for name in _ID if name in header), 0)
     wanted = {name: at for at, name in enumerate(header) if at != id_at and (name in _INFORMATIVE or name in _CONTROL)}
-    with parsing_table(source):
+    with _parsing_table(source):
         table = pd.read_csv(
             rows,
             sep=separator,
@@ -117,6 +119,17 @@ def _read_table(content: bytes, source: PathLike, plain: bool) -> pd.DataFrame |
     if table.index.has_duplicates:  # a row for each of a probe's genes
         table = table.groupby(level=0, sort=False).agg(SEPARATOR.join)
     return table if len(table) else None
+
+
+@contextmanager
+def _parsing_table(source: PathLike) -> Iterator[None]:
+    """Explain a failure of ``pandas.read_csv``."""
+    try:
+        yield
+    except ValueError as error:
+        if "read(nbytes) on source failed" in str(error):  # what pandas makes of Ctrl-C before Python 3.12
+            raise KeyboardInterrupt from None
+        raise damaged(source, str(error).strip()) from error
 
 
 def _is_header(header: list[str]) -> bool:

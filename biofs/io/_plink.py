@@ -1,6 +1,7 @@
 """PLINK 1 file sets: .bed, .bim and .fam."""
 
 import csv
+import io
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,14 @@ from bed_reader import open_bed
 
 from biofs._errors import BiofsError, listing, warn
 from biofs._files import PathLike
+from biofs._kernels.fields import NOT_GIVEN
 from biofs.io._text import open_text
 from biofs.io._variants import numbered_repeats, require_size, variant_table
 
 _BIM = ("chromosome", "id", "centimorgans", "position", "counted_allele", "other_allele")
 _FAM = ("family", "id", "father", "mother", "sex", "phenotype")
 _MAGIC = b"\x6c\x1b"
+_NO_PHENOTYPE = {*map(str.casefold, NOT_GIVEN), ".", "-9"}
 
 
 def read_plink(path: PathLike) -> AnnData:
@@ -45,11 +48,12 @@ def read_plink(path: PathLike) -> AnnData:
 
 def _read_columns(path: Path, names: tuple[str, ...]) -> pd.DataFrame:
     complaint = f"Each line of {path} must have six fields: {', '.join(names)}. Write it again with plink --make-bed."
-    with open_text(path) as text:
-        try:
-            table = pd.read_csv(text, sep=r"\s+", header=None, dtype=str, na_filter=False, quoting=csv.QUOTE_NONE)
-        except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
-            raise BiofsError(complaint) from error
+    with open_text(path) as stream:
+        text = io.StringIO(stream.read())  # reading the file itself, pandas would turn Ctrl-C into a ParserError
+    try:
+        table = pd.read_csv(text, sep=r"\s+", header=None, dtype=str, na_filter=False, quoting=csv.QUOTE_NONE)
+    except (pd.errors.ParserError, pd.errors.EmptyDataError) as error:
+        raise BiofsError(complaint) from error
     if table.shape[1] < len(names) or (table[len(names) - 1] == "").any():
         raise BiofsError(complaint)
     return table.iloc[:, : len(names)].set_axis(names, axis=1)
@@ -70,7 +74,7 @@ def _require_whole(bed: Path, n_samples: int, n_variants: int) -> None:
 
 
 def _sample_table(samples: pd.DataFrame, fam: Path) -> pd.DataFrame:
-    written = samples["phenotype"].mask(samples["phenotype"].str.casefold().isin(["na", "nan", ".", "-9"]))
+    written = samples["phenotype"].mask(samples["phenotype"].str.casefold().isin(_NO_PHENOTYPE))
     numbers = pd.to_numeric(written, errors="coerce")
     is_text = bool((numbers.isna() & written.notna()).any())
     numbers = numbers.mask(numbers == -9)

@@ -10,7 +10,7 @@ from biofs._matrix import MAX_DENSIFIED_CELLS
 from biofs.io._genes import align
 from biofs.io._platforms import platform_genes
 from biofs.io.geo._soft import Fields, Record, first, records
-from biofs.io.geo._values import assemble, read_values, split_header
+from biofs.io.geo._values import assemble, header_of, read_values
 
 
 def read_soft(path: PathLike, wanted: str | None) -> list[AnnData]:
@@ -32,11 +32,9 @@ def read_soft(path: PathLike, wanted: str | None) -> list[AnnData]:
             genes[record.accession] = platform_genes(record.table, path)
         elif record.kind == "sample":
             platform = first(record.fields, "platform_id")
-            column = _sample_values(
-                record.table if wanted in (None, platform) else b"", f"{record.accession} in {path}"
-            )
-            # Samples nearly always list the same probes, which are then held once.
-            probes = column.index = probes if column.index.equals(probes) else column.index
+            table = record.table if wanted in (None, platform) else b""
+            column = _sample_values(table, probes, f"{record.accession} in {path}")
+            probes = column.index if len(column) else probes
             samples[record.accession] = record.fields
             values.setdefault(platform, {})[record.accession] = column
     if absent := [name for name in series.get("sample_id", []) if name not in samples]:
@@ -47,14 +45,16 @@ def read_soft(path: PathLike, wanted: str | None) -> list[AnnData]:
     return [_family(columns, genes.get(platform), samples, series) for platform, columns in values.items()]
 
 
-def _sample_values(table: bytes, source: str) -> pd.Series:
+def _sample_values(table: bytes, usual: pd.Index, source: str) -> pd.Series:
     if not table.strip():
         return pd.Series([], index=pd.Index([], dtype=object), dtype=float)
-    header, rows = split_header(table)
+    header = header_of(table)
     names = [name.upper() for name in header]
     if "VALUE" not in names[1:]:
         raise BiofsError(f"The table of {source} has no column VALUE, only {listing(header)}. Rename the right one.")
-    column = read_values(rows, header, source, numbers=[names.index("VALUE")], text=[]).iloc[:, 0]
+    column = read_values(table, source, numbers=[names.index("VALUE")], text=[]).iloc[:, 0]
+    if column.index.equals(usual):  # samples nearly always list the same probes, which are then held once
+        column.index = usual
     return column if column.index.is_unique else column.groupby(level=0, sort=False).mean()
 
 
@@ -79,10 +79,10 @@ def _family(
 
 
 def _dataset(record: Record, series: Fields, subsets: list[Fields], path: PathLike) -> AnnData:
-    header, rows = split_header(record.table)
+    header = header_of(record.table)
     numbers = [position for position, name in enumerate(header) if name.startswith("GSM")]
     text = [position for position, name in enumerate(header) if name == "IDENTIFIER"]
-    table = read_values(rows, header, path, numbers=numbers, text=text)
+    table = read_values(record.table, path, numbers=numbers, text=text)
     samples: dict[str, Fields] = {header[position]: {"characteristics": []} for position in numbers}
     for name, description in record.columns.items():
         if name in samples:

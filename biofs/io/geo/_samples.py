@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from biofs._kernels.fields import NOT_GIVEN
 from biofs.io.geo._soft import Fields
 
 _COLUMNS = {
@@ -18,7 +19,7 @@ _CHANNELS = {"characteristics": "", "characteristics_ch1": "", "characteristics_
 # Neither "diluted 1:2" nor a web address is a key with its value.
 _PAIR = re.compile(r"\s*+([^:]++):(?!//|(?<=\d:)\d)(.*)", re.DOTALL)
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?")
-_MISSING = {"", "NA", "N/A", "n/a", "NaN", "null", "NULL", "--"}
+_MISSING = NOT_GIVEN | {"--"}
 
 
 def sample_table(samples: Mapping[str, Fields]) -> pd.DataFrame:

@@ -7,15 +7,16 @@ from anndata import AnnData
 
 from biofs._errors import BiofsError
 from biofs._files import PathLike
-from biofs.io._text import open_bytes
+from biofs.io._text import content_of, open_bytes
 from biofs.io.geo._soft import Fields, cut_short
-from biofs.io.geo._values import assemble, cells, read_values
+from biofs.io.geo._values import assemble, cells, header_of, read_values
 
 
 def read_series_matrix(path: PathLike) -> AnnData:
     with open_bytes(path) as stream:
         series, rows = _metadata(stream, path)
-        table = _sample_columns(stream, cells(stream.readline().rstrip()), path)
+        content = stream.read()
+    table = _sample_columns(content, path) if any(header_of(content)) else pd.DataFrame()
     if not len(table) or table.index[-1].lower() != "!series_matrix_table_end":
         raise cut_short(path)
     accessions = next((row for field, row in rows if field == "geo_accession"), list(table.columns))
@@ -30,18 +31,17 @@ def read_series_matrix(path: PathLike) -> AnnData:
 
 def read_counts(path: PathLike) -> pd.DataFrame:
     """Entrez ids x samples."""
-    with open_bytes(path) as stream:
-        header = cells(stream.readline().rstrip())
-        if header[0] != "GeneID":
-            raise BiofsError(f"{path} is not a table of counts; it may be a web page.")
-        counts = _sample_columns(stream, header, path)
+    content = content_of(path)
+    if header_of(content)[0] != "GeneID":
+        raise BiofsError(f"{path} is not a table of counts; it may be a web page.")
+    counts = _sample_columns(content, path)
     if counts.empty or counts.isna().any(axis=None):
         raise BiofsError(f"{path} is cut short: some counts are missing.")
     return counts
 
 
-def _sample_columns(stream: BinaryIO, header: list[str], path: PathLike) -> pd.DataFrame:
-    return read_values(stream, header, path, numbers=list(range(1, len(header))), text=[], quoted=True)
+def _sample_columns(table: bytes, path: PathLike) -> pd.DataFrame:
+    return read_values(table, path, numbers=list(range(1, len(header_of(table)))), text=[], quoted=True)
 
 
 def _metadata(stream: BinaryIO, path: PathLike) -> tuple[Fields, list[tuple[str, list[str]]]]:

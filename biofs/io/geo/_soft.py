@@ -1,8 +1,8 @@
 """SOFT files, one record at a time."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from io import BufferedReader
 from typing import TypeAlias
 
 from biofs._errors import BiofsError
@@ -38,17 +38,8 @@ def cut_short(path: PathLike) -> BiofsError:
     return BiofsError(f"{path} is cut short: its table has no closing line. Download or copy it again.")
 
 
-@contextmanager
-def parsing_table(source: PathLike) -> Iterator[None]:
-    """Explain a failure of ``pandas.read_csv``."""
-    try:
-        yield
-    except BiofsError:
-        raise
-    except ValueError as error:
-        if "read(nbytes) on source failed" in str(error):  # what pandas makes of Ctrl-C before Python 3.12
-            raise KeyboardInterrupt from None
-        raise BiofsError(f"The table of {source} is damaged ({str(error).strip()}). Download it again.") from error
+def damaged(source: PathLike, cause: str) -> BiofsError:
+    return BiofsError(f"The table of {source} is damaged ({cause}). Download it again.")
 
 
 def records(path: PathLike) -> Iterator[Record]:
@@ -70,12 +61,13 @@ def records(path: PathLike) -> Iterator[Record]:
         yield _record(header, table)
 
 
-def _table(lines: Iterator[bytes], path: PathLike) -> bytes:
-    rows = bytearray()
-    for line in lines:
-        if line[0] == 0x21 and line.rstrip().lower().endswith(b"_table_end"):
-            return bytes(rows)
-        rows += line
+def _table(stream: BufferedReader, path: PathLike) -> bytes:
+    rows: list[bytes] = []
+    for line in stream:
+        if line.startswith(b"!") and line.rstrip().lower().endswith(b"_table_end"):
+            return b"".join(rows)
+        # Lines that cannot close the table are taken many at a time.
+        rows += [line, stream.read(stream.peek().partition(b"!")[0].rfind(b"\n") + 1)]
     raise cut_short(path)
 
 

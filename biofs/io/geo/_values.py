@@ -1,9 +1,7 @@
 """GEO's tables of numbers, and the AnnData that holds one with its metadata."""
 
-import csv
 import io
 from collections.abc import Mapping
-from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -11,11 +9,12 @@ from anndata import AnnData
 
 from biofs._errors import BiofsError, listing
 from biofs._files import PathLike
-from biofs._matrix import MAX_DENSIFIED_CELLS
+from biofs._kernels.fields import COMMA, EMPTY, GROUPED, TEXT
 from biofs.io.geo._samples import other_fields, sample_table
-from biofs.io.geo._soft import Fields, as_text, first, parsing_table
+from biofs.io.geo._soft import Fields, as_text, damaged, first
+from biofs.io.tables.grid import TextGrid
 
-_MISSING = ["", "NA", "N/A", "na", "null", "NULL", "Null", "NaN", "nan", "NAN", "#N/A", "#NUM!", "#DIV/0!", "#VALUE!"]
+_NOT_PLAIN = [TEXT, COMMA, GROUPED]
 _SERIES_FIELDS = ("title", "summary", "description", "type", "value_type", "pubmed_id", "supplementary_file")
 
 
@@ -23,36 +22,33 @@ def cells(line: bytes) -> list[str]:
     return [cell.strip().removeprefix('"').removesuffix('"').strip() for cell in as_text(line).split("\t")]
 
 
-def split_header(table: bytes) -> tuple[list[str], BinaryIO]:
-    stream = io.BytesIO(table)
-    return cells(stream.readline().rstrip()), stream
+def header_of(table: bytes) -> list[str]:
+    return cells(io.BytesIO(table).readline().rstrip())
 
 
 def read_values(
-    rows: BinaryIO, header: list[str], source: PathLike, *, numbers: list[int], text: list[int], quoted: bool = False
+    table: bytes, source: PathLike, *, numbers: list[int], text: list[int], quoted: bool = False
 ) -> pd.DataFrame:
     """Some columns of a table, by position. The first column, as text, is the index."""
-    most_rows = MAX_DENSIFIED_CELLS // len(header)
-    with parsing_table(source):
-        table = pd.read_csv(
-            rows,
-            sep="\t",
-            names=range(len(header)),
-            index_col=False,
-            nrows=most_rows + 1,
-            usecols=None if 1 + len(text) + len(numbers) == len(header) else [0, *text, *numbers],
-            dtype=dict.fromkeys(range(len(header)), "object") | dict.fromkeys(numbers, "float64"),
-            keep_default_na=False,
-            na_values=dict.fromkeys(numbers, _MISSING),
-            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            encoding_errors="replace",
-        )
-    if len(table) > most_rows:
-        raise BiofsError(f"The table of {source} is past the limit of {MAX_DENSIFIED_CELLS:,} values. Split it.")
-    table = table.set_index(0).rename_axis(None)
-    table.columns = [header[position] for position in table.columns]
-    named = table.index != ""
-    return table if named.all() else table[named]
+    header, content = header_of(table), table if table.isascii() else as_text(table).encode()
+    grid = TextGrid(content, f"The table of {source}", "\t", quote='"' if quoted else None)
+    if len(header) > grid.widths[0]:
+        raise damaged(source, "its header has a stray quote or line break")
+    texts = grid.texts(np.arange(1, len(grid.lines)), [0, *text])
+    named = texts[:, 0] != ""
+    rows, texts = np.flatnonzero(named) + 1, texts[named]
+    counts = grid.kinds_by_column(rows)
+    if 1 + len(text) + len(numbers) == len(header) and (counts[EMPTY, len(header) :] < len(rows)).any():
+        raise damaged(source, "a row has more fields than the header")
+    if spoilt := [column for column in numbers if counts[_NOT_PLAIN, column].any()]:
+        row = rows[np.isin(grid.kinds[rows, spoilt[0]], _NOT_PLAIN).argmax()]
+        probe, cell = grid.texts([row], [0, spoilt[0]])[0]
+        raise damaged(source, f"{probe[:40]!r} has {cell[:40]!r} under {header[spoilt[0]]}, which is not a number")
+    values = grid.numbers(rows, np.array(numbers, np.int64), transpose=True).T
+    frame = pd.DataFrame(values, pd.Index(texts[:, 0], dtype=object), [header[at] for at in numbers], copy=False)
+    for place, column in enumerate(text):
+        frame.insert(place, header[column], texts[:, place + 1], allow_duplicates=True)
+    return frame
 
 
 def assemble(

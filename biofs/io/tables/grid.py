@@ -21,6 +21,7 @@ NUMBERS = [fields.WHOLE, fields.POINT, fields.COMMA, fields.GROUPED]
 _BYTES_PER_CALL, _CELLS_PER_CALL = 2**25, 2**18
 _MAX_THREADS = 8
 _PEEKED_ROWS = 40
+_NEVER_IN_UTF8 = 0xFF
 _COMMENTS = re.compile(rb"(?:#[^\r\n]*+[\r\n]++)++")
 
 
@@ -67,13 +68,13 @@ class TextGrid(Grid):
     """Delimited text. Rows are the lines that hold anything."""
 
     def __init__(
-        self, data: bytes, source: str, separator: str | None = None, *, quote: str = '"', first_line: int = 1
+        self, data: bytes, source: str, separator: str | None = None, *, quote: str | None = '"', first_line: int = 1
     ) -> None:
         if not data.isascii():
             data = data.removeprefix(b"\xef\xbb\xbf")
             with decoding(source):
                 data.decode()
-        self.source, self._quote = source, ord(quote)
+        self.source, self._quote = source, ord(quote) if quote else _NEVER_IN_UTF8
         self._data = _terminated(data)
         self.separator = separator or self._likeliest_separator(found.end() if (found := _COMMENTS.match(data)) else 0)
         if self.separator == " ":

@@ -7,14 +7,11 @@ import numpy as np
 import pandas as pd
 
 from biofs._errors import BiofsError
-from biofs._kernels.fields import COMMA, EMPTY, GROUPED, MISSING, POINT, TEXT, WHOLE
+from biofs._kernels.fields import COMMA, EMPTY, GROUPED, MISSING, NOT_GIVEN, POINT, TEXT, WHOLE
 from biofs._matrix import Array
 from biofs.io.tables.grid import blocks
 from biofs.io.tables.table import Table
 
-NOT_GIVEN = frozenset(["", "NA", "na", "N/A", "n/a", "NaN", "nan", "<NA>", "?", "null", "NULL"])
-NOT_GIVEN |= {"#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?"}
-"""Spellings of a missing annotation. ``None`` and ``-`` are not among them, since they can be classes."""
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?([1-9]\d{0,2}([.,]\d{3})?|0)")
 _PEEKED_CELLS = 2_000
 
