@@ -14,7 +14,7 @@ from scipy import sparse
 
 import r_bridge
 from biofs._annotations.results import result_keys
-from biofs._errors import BiofsError, listing, warn
+from biofs._errors import BiofsError, listing, require_choice, warn
 from biofs._expression import require_anndata
 from biofs._files import PathLike
 from biofs._matrix import Matrix, dense
@@ -83,8 +83,7 @@ def read_rds(path: PathLike) -> AnnData:
 
 def _parts(adata: AnnData, r_class: str, layer: str | None) -> dict[str, Any]:
     require_anndata(adata)
-    if r_class not in R_CLASSES:
-        raise BiofsError(f"r_class is {r_class!r}. Use one of {listing(R_CLASSES)}.")
+    require_choice("r_class", r_class, R_CLASSES)
     matrices = {name: matrix for name, matrix in [*adata.layers.items(), (None, adata.X)] if matrix is not None}
     if layer not in matrices or 0 in adata.shape:
         raise BiofsError(

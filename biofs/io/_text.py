@@ -46,7 +46,7 @@ def content_of(path: PathLike) -> bytes:
 def unpacked(path: PathLike) -> Iterator[Path]:
     """A scratch copy of the file's content, for readers that need a path."""
     with TemporaryDirectory(prefix="biofs-") as folder:
-        with open_bytes(path) as stream, (copy := Path(folder) / Path(path).stem).open("wb") as target:
+        with open_bytes(path) as stream, (copy := Path(folder) / Path(path).name).open("wb") as target:
             shutil.copyfileobj(stream, target)
         yield copy
 

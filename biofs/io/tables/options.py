@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from biofs._errors import BiofsError
+from biofs._errors import BiofsError, require_choice
 from biofs.io.tables.layout import ORIENTATIONS, IdColumn
 from biofs.io.tables.table import Header
 
@@ -18,9 +18,9 @@ class TableOptions:
     worksheet: str | None = None
 
     def __post_init__(self) -> None:
-        for name, allowed in (("orientation", ORIENTATIONS), ("decimal", (".", ","))):
-            if getattr(self, name) not in (None, *allowed):
-                raise BiofsError(f"{name} is {getattr(self, name)!r}. Use {allowed[0]!r} or {allowed[1]!r}.")
+        for name, choices in (("orientation", ORIENTATIONS), ("decimal", (".", ","))):
+            if getattr(self, name) is not None:
+                require_choice(name, getattr(self, name), choices)
 
     def refuse_all_but(self, source: str, *usable: str) -> None:
         for name, value in vars(self).items():
