@@ -1,5 +1,6 @@
 """Operations that read the same on dense and on CSR matrices of samples x genes."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from biofs._errors import BiofsError
+from biofs._interrupts import batches
 from biofs._kernels import moments
 
 Array: TypeAlias = NDArray[Any]
@@ -17,6 +19,7 @@ Matrix: TypeAlias = Any
 
 MAX_PAIRWISE_SAMPLES = 5_000
 MAX_DENSIFIED_CELLS = 250_000_000
+_OPERATIONS_PER_VALUE = 40
 
 
 def stored_values(X: Matrix) -> Array:
@@ -41,6 +44,32 @@ def take_columns(X: Matrix, columns: Array) -> Matrix:
 def dense_columns(X: Matrix, columns: Array) -> Array:
     """A float64 copy of some columns."""
     return dense(take_columns(X, columns)).astype(np.float64, copy=False)
+
+
+def column_blocks(X: Matrix) -> Iterator[tuple[slice, Array]]:
+    """Runs of columns, small enough to be dense, and not to be written to."""
+    columns = X.tocsc() if sparse.issparse(X) else X
+    for part in batches(X.shape[1], _OPERATIONS_PER_VALUE * X.shape[0]):
+        yield part, columns[:, part].toarray(order="C") if sparse.issparse(X) else columns[:, part]
+
+
+def map_columns(change: Callable[[Array], Array], X: Matrix) -> Matrix:
+    """A new matrix of the same form, changed a run of columns at a time."""
+    if sparse.issparse(X):
+        return sparse.hstack([sparse.csc_array(change(block)) for _, block in column_blocks(X)]).tocsr()
+    changed = np.empty_like(X)
+    for part, block in column_blocks(X):
+        changed[:, part] = change(block)
+    return changed
+
+
+def gram(X: Matrix) -> Array:
+    """The products of all pairs of samples about the genes' means, in double precision."""
+    products = np.zeros((X.shape[0], X.shape[0]))
+    for _, block in column_blocks(X):
+        centred = block - block.mean(axis=0, dtype=np.float64)
+        products += centred @ centred.T
+    return products
 
 
 def append_means(X: Matrix, groups: list[Array]) -> Matrix:
@@ -75,6 +104,13 @@ def largest(values: Array, count: int) -> Array:
         return np.argsort(-values, kind="stable")
     contenders = np.flatnonzero(values >= np.partition(values, -count)[-count])
     return contenders[np.argsort(-values[contenders], kind="stable")[:count]]
+
+
+def column_range(X: Matrix) -> tuple[Array, Array]:
+    """Each gene's least and greatest value, skipping gaps."""
+    if sparse.issparse(X):
+        return X.nanmin(axis=0).toarray().ravel(), X.nanmax(axis=0).toarray().ravel()
+    return np.fmin.reduce(X), np.fmax.reduce(X)
 
 
 def column_quantiles(X: Array, levels: list[float]) -> Array:
@@ -131,3 +167,11 @@ def zscores(X: Array) -> Array:
     spread = Moments.of(X)
     sd = spread.sd
     return (X - spread.mean) / np.where(sd > 0, sd, np.inf)
+
+
+def standardised(X: Matrix) -> Matrix:
+    """z-scores, but a sparse matrix is not centred, and so stays sparse."""
+    if not sparse.issparse(X):
+        return zscores(X)
+    sd = Moments.of(X).sd
+    return sparse.csr_array((X.data / np.where(sd > 0, sd, np.inf)[X.indices], X.indices, X.indptr), X.shape)

@@ -2,25 +2,22 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import cache, partial
 from numbers import Integral
 from typing import Any, TypeVar
-from uuid import uuid4
 
 from joblib import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 from biofs._cluster import dask_client, is_large, sent_once
 from biofs._errors import BiofsError
+from biofs._interrupts import interruptible, new_flag
+from biofs._kernels import Array
 from biofs._settings import progress
 
 T = TypeVar("T")
 _HUGE_BYTES = 500_000_000
-_batch: ContextVar[int] = ContextVar("batch", default=0)
-_abandoned: set[int] = set()
 
 
 class _BlasLimit:
@@ -64,25 +61,19 @@ def run_tasks(tasks: Sequence[Callable[[], T]], n_jobs: int | None, description:
     """Run the tasks on threads, or on the joblib backend in force, and return their results in order."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise BiofsError(f"n_jobs is {n_jobs!r}. Give a number of cores, or None for all of them.")
-    parallel, batch = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator"), uuid4().int
+    parallel, stop = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator"), new_flag()
     with single_blas_thread():
         try:
-            return list(progress(parallel([_job(task, batch) for task in tasks]), len(tasks), description))
+            return list(progress(parallel([_job(task, stop) for task in tasks]), len(tasks), description))
         except BaseException:
-            _abandoned.add(batch)
+            stop[0] = True
             raise
 
 
-def checkpoint() -> None:
-    """Call between the steps of a long task. Ctrl-C reaches only the main thread; this stops the others."""
-    if _batch.get() in _abandoned:
-        raise CancelledError
-
-
-def _job(task: Callable[[], Any], batch: int) -> Any:
+def _job(task: Callable[[], Any], stop: Array) -> Any:
     client = dask_client()
     if client is None or not isinstance(task, partial):
-        return delayed(_run)(task, batch)
+        return delayed(_run)(task, stop)
     large = {place: sent_once(client, value) for place, value in enumerate(task.args) if is_large(value)}
     small = [None if place in large else value for place, value in enumerate(task.args)]
     return delayed(partial(_run_remote, partial(task.func, *small, **task.keywords), [*large]))(*large.values())
@@ -91,14 +82,9 @@ def _job(task: Callable[[], Any], batch: int) -> Any:
 def _run_remote(task: partial[T], places: list[int], *values: Any) -> T:
     large = dict(zip(places, values, strict=True))
     arguments = [large.get(place, value) for place, value in enumerate(task.args)]
-    return _run(partial(task.func, *arguments, **task.keywords), 0)
+    return _run(partial(task.func, *arguments, **task.keywords), new_flag())
 
 
-def _run(task: Callable[[], T], batch: int) -> T:
-    outer = _batch.set(batch)
-    try:
-        with single_blas_thread():  # again, for workers in other processes
-            checkpoint()
-            return task()
-    finally:
-        _batch.reset(outer)
+def _run(task: Callable[[], T], stop: Array) -> T:
+    with single_blas_thread():  # again, for workers in other processes
+        return interruptible(task, stop)

@@ -15,7 +15,8 @@ from functools import partial
 import pytest
 
 import biofs
-from biofs import BiofsError, _parallel
+from biofs import BiofsError
+from biofs._interrupts import interruptible, new_flag
 
 
 def python(code, *arguments, **options):
@@ -49,13 +50,31 @@ def test_ctrl_c_stops_every_fold_and_changes_nothing(array):
     assert not array.uns
 
 
-def test_every_search_can_be_stopped(selector, array, monkeypatch):
-    monkeypatch.setattr(_parallel, "_abandoned", {0})
-    try:
-        selector.fit(array.X, array.obs["label"])
-    except CancelledError:
-        return
-    assert selector.folds_ is None, "only a filter that needs no folds may run to its end"
+def test_every_search_can_be_stopped(selector, array):
+    stop = new_flag()
+
+    def fit():
+        stop[0] = True
+        return selector.fit(array.X, array.obs["label"])
+
+    with ThreadPoolExecutor(1) as thread:
+        error = thread.submit(interruptible, fit, stop).exception()
+    assert isinstance(error, CancelledError) or selector.folds_ is None, "only a filter without folds may run on"
+
+
+def test_ctrl_c_is_heard_while_an_estimator_is_inside_a_long_call():
+    release = threading.Event()
+
+    class Deaf(biofs.selectors.FTest):
+        def _rank(self, *arguments):
+            assert threading.current_thread() is not threading.main_thread()
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            release.wait()
+
+    adata = biofs.datasets.simulate_array(300, 20)
+    with pytest.raises(KeyboardInterrupt):
+        Deaf(2).fit(adata.X, adata.obs["label"])
+    release.set()
 
 
 WRITE = """

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from anndata import AnnData
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -11,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import biofs
+from biofs import _matrix
 from biofs.tl import _select
 from biofs.transforms import Prepare
 
@@ -50,6 +52,22 @@ def test_sparse_input_gives_the_dense_result(selector, counts):
     assert biofs.get.panel(counts).genes == biofs.get.panel(dense).genes
     expected = biofs.get.panel(dense).predict_proba(dense)
     np.testing.assert_allclose(biofs.get.panel(counts).predict_proba(counts), expected, atol=2e-3)
+
+
+def test_a_sparse_matrix_is_made_dense_only_in_parts(selector, monkeypatch):
+    random, y = np.random.default_rng(0), np.arange(60) % 3
+    X = random.normal(size=(60, 2400)) * (random.random((60, 2400)) < 0.1)
+    X[:, :12] += 3 * (y[:, None] == np.arange(12) % 3) * random.random((60, 12))
+    expected = biofs.tl.select(AnnData(X, {"label": y}), method=selector, n_genes=3, cv=None, scale="none", copy=True)
+
+    sizes, plain = [], sparse.csr_array.toarray
+    monkeypatch.setattr(_matrix, "_OPERATIONS_PER_VALUE", 4000)
+    for form in (sparse.csr_array, sparse.csc_array, sparse.csr_matrix, sparse.csc_matrix):
+        monkeypatch.setattr(form, "toarray", lambda X, *a, **k: sizes.append(np.prod(X.shape)) or plain(X, *a, **k))
+    adata = AnnData(sparse.csr_array(X), {"label": y})
+    biofs.tl.select(adata, method=selector, n_genes=3, cv=None, scale="none")
+    assert 0 < max(sizes) < X.size / 2
+    assert biofs.get.panel(adata).genes == biofs.get.panel(expected).genes
 
 
 def test_panel_survives_json(selector, array, tmp_path):

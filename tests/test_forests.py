@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFE, RFECV
@@ -38,6 +39,14 @@ def test_a_tree_on_one_gene_votes_as_scikit_learns(seed, classes, n, decimals):
     X[held_out] += 1e-5  # off the thresholds
     _, votes = Forests(X, y, rng).grow(rows, np.arange(1), 1, 1, held_out, bootstrap=False)
     np.testing.assert_allclose(votes, DecisionTreeClassifier().fit(X[rows], y[rows]).predict_proba(X[held_out]))
+
+
+@given(st.integers(0, 10**6), st.sampled_from([12, 70, 900]), st.sampled_from([0.02, 0.3, 1.0]))
+def test_sparse_genes_grow_the_same_forest(seed, n, filled):
+    rng, rows, genes = np.random.default_rng(seed), np.arange(n), np.arange(9)
+    X, y = rng.normal(size=(n, 9)).round(1) * (rng.random((n, 9)) < filled), rows % 3
+    forests = (Forests(form(X), y, np.random.default_rng(0)) for form in (np.asarray, sparse.csr_array))
+    np.testing.assert_equal(*(forest.grow(rows[4:], genes, 5, 3, rows[:4]) for forest in forests))
 
 
 @pytest.mark.parametrize(("classes", "bootstrap"), [(2, True), (3, False)])

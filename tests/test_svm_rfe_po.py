@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.svm import SVC
 
 import biofs
-from biofs._kernels.svm import fill_rbf
+from biofs._kernels.rbf import decay, fill_from_distances
 from biofs._matrix import zscores
 from biofs.scoring import SVM, SettingScorer, splits_of
 from biofs.selectors import SVMRFEPO, FTest
@@ -26,9 +26,11 @@ def problem(classes=2, seed=0):
 @given(st.floats(1e-6, 100))
 def test_the_kernels_exponential_is_exact(gamma):
     distances = np.linspace(0, 50, 400).reshape(20, 20)
-    K = np.empty_like(distances)
-    fill_rbf(distances, gamma, K)
-    np.testing.assert_allclose(K, np.exp(-gamma * distances), rtol=1e-13, atol=1e-80)
+    K, expected = np.empty(distances.shape, np.float32), np.exp(-gamma * distances)
+    fill_from_distances(distances, gamma, K)
+    np.testing.assert_allclose(K, expected, rtol=2e-5, atol=1e-37)
+    np.testing.assert_allclose(K, expected, rtol=0, atol=2e-7)
+    np.testing.assert_allclose([decay(x, 12) for x in gamma * distances.ravel()], expected.ravel(), 1e-13, 1e-37)
 
 
 @pytest.mark.parametrize(("classes", "balanced"), [(2, False), (3, True)])

@@ -60,9 +60,10 @@ def test_cleaning_equals_numpy_and_knn_imputer(seed):
     first, third = np.nanquantile(X, [0.25, 0.75], axis=0)
     np.testing.assert_allclose(column_quantiles(X, [0.25, 0.75]), [first, third])
     expected = np.where(np.abs(X - (first + third) / 2) > 2 * (third - first), np.nan, X)
-    blank_outliers(X)
+    X = blank_outliers(X)
     np.testing.assert_array_equal(X, expected)
     np.testing.assert_allclose(fill_by_neighbours(X), KNNImputer(n_neighbors=3).fit_transform(X))
+    np.testing.assert_allclose(fill_by_neighbours(sparse.csr_array(X)).toarray(), fill_by_neighbours(X))
 
 
 @pytest.mark.parametrize("name", SCALES)

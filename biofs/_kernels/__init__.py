@@ -1,12 +1,14 @@
-"""Compiled loops: arrays in, arrays out.
+"""Compiled loops: arrays in, arrays out."""
 
-numba's disk cache watches only a kernel's own file, so kernels that call each other share one.
-"""
-
+import sys
+import zlib
 from collections.abc import Callable
+from functools import cache
+from inspect import getsource
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
+from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
@@ -24,8 +26,20 @@ def summing_kernel(function: F) -> F:
 
 
 def _compile(function: F, fastmath: Any) -> F:
+    function.__qualname__ += _stamp(function.__module__)
     options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     try:
         return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no folder is writable, so there can be no cache
         return cast(F, numba.njit(**options)(function))
+
+
+@cache
+def _stamp(name: str) -> str:
+    """A digest of a module and of the kernels that it imports.
+
+    numba's disk cache watches only a kernel's own file, but is keyed by its name.
+    """
+    module = sys.modules[name]
+    imported = [value.__qualname__ for value in vars(module).values() if is_jitted(value)]
+    return f"_{zlib.crc32(''.join([getsource(module), *imported]).encode()):08x}"

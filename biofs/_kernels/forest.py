@@ -4,16 +4,54 @@ No tree is stored: held-out samples travel down each tree as it grows. Each gene
 Indices are unsigned where it matters, which spares the test for negative ones.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from biofs._kernels import Array, kernel
+
+Stored: TypeAlias = tuple[Array, Array, Array, Array, Array]
+"""Sparse genes: where each starts; its entries' samples, values and ranks; and the rank of sample 0 if it is zero."""
+
+
+@kernel
+def _load(stored: Stored | None, gene: int, wanted: Array, values: Array, ranks: Array) -> int:
+    """The row of ``values`` and ``ranks`` that has the gene. A sparse one is unpacked there for the wanted samples."""
+    if stored is None:
+        return gene
+    starts, samples, entries, places, first_zero = stored
+    start, stop = starts[gene], starts[gene + 1]
+    for i in wanted:
+        values[0, i], ranks[0, i] = 0, first_zero[gene] + i
+    if 16 * len(wanted) > stop - start:
+        for k in range(start, stop):
+            values[0, samples[k]], ranks[0, samples[k]] = entries[k], places[k]
+        return 0
+    own = samples[start:stop]
+    for i in wanted:
+        k = start + np.searchsorted(own, i)
+        if k < stop and samples[k] == i:
+            values[0, i], ranks[0, i] = entries[k], places[k]
+    return 0
+
+
+@kernel
+def rank_stored(starts: Array, entries: Array, n: int) -> tuple[Array, Array]:
+    """The last two arrays of ``Stored``. Each gene's ranks leave a gap of ``n`` for its zeros."""
+    places, first_zero = np.empty(len(entries), np.uint32), np.zeros(len(starts) - 1, np.uint32)
+    for gene in range(len(first_zero)):
+        for rank, k in enumerate(starts[gene] + np.argsort(entries[starts[gene] : starts[gene + 1]])):
+            places[k] = rank if entries[k] < 0 else rank + n
+            first_zero[gene] += entries[k] < 0
+    return places, first_zero
 
 
 @kernel
 def _best_split(
     values: Array,
     ranks: Array,
+    stored: Stored | None,
     y: Array,
     copies: Array,
     members: Array,
@@ -36,17 +74,18 @@ def _best_split(
         drawn = tried + int(rng.random() * (len(genes) - tried))
         gene = genes[drawn]
         genes[drawn], genes[tried] = genes[tried], gene
+        row = _load(stored, gene, members, values, ranks)
 
         if len(members) ** 2 < 2 * len(marks):
             for m in range(len(members)):
                 at = m
-                while at and ranks[gene, ordered[at - 1]] > ranks[gene, members[m]]:
+                while at and ranks[row, ordered[at - 1]] > ranks[row, members[m]]:
                     ordered[at] = ordered[at - 1]
                     at -= 1
                 ordered[at] = members[m]
         else:  # setting one bit per rank and reading the bits back sorts without comparing
             for m in range(len(members)):
-                rank = np.uint64(ranks[gene, members[m]])
+                rank = np.uint64(ranks[row, members[m]])
                 marks[rank >> np.uint64(6)] |= one << (rank & np.uint64(63))
                 sample_at[rank] = members[m]
             filled = np.uint64(0)
@@ -69,7 +108,7 @@ def _best_split(
             # The purity, sum(left^2) / n_left + sum(right^2) / n_right, over a common denominator.
             purity = left_squares * size + (squares - 2 * overlap) * n_left
             if purity > best * (n_left * (size - n_left)):
-                below, above = values[gene, ordered[m]], values[gene, ordered[m + 1]]
+                below, above = values[row, ordered[m]], values[row, ordered[m + 1]]
                 if below < above:
                     best, chosen = purity / (n_left * (size - n_left)), gene
                     threshold = (np.float64(below) + np.float64(above)) / 2
@@ -91,6 +130,7 @@ def _partition(samples: Array, start: int, stop: int, values: Array, threshold: 
 def grow(
     values: Array,
     ranks: Array,
+    stored: Stored | None,
     y: Array,
     rows: Array,
     held_out: Array,
@@ -104,12 +144,13 @@ def grow(
 ) -> None:
     """Add each tree's shares of the fall in impurity to ``importance``, and its probabilities to ``votes``.
 
-    ``values`` and ``ranks`` are genes x samples, ``votes`` samples x classes. ``rows`` may hold copies.
-    ``genes`` and ``held_out`` are shuffled in place.
+    ``values`` and ``ranks`` are genes x samples or, if the genes are ``stored``, one row of room.
+    ``votes`` is samples x classes. ``rows`` may hold copies. ``genes`` and ``held_out`` are shuffled in place.
     """
     n, n_classes = votes.shape
     copies, members, totals = np.zeros(n, np.int64), np.zeros(n, np.uint32), np.zeros(n_classes, np.int64)
-    room = np.zeros(n // 64 + 1, np.uint64), np.zeros(n, np.uint32), np.zeros(n, np.uint32), totals.copy()
+    n_ranks = n if stored is None else 2 * n
+    room = np.zeros(n_ranks // 64 + 1, np.uint64), np.zeros(n_ranks, np.uint32), np.zeros(n, np.uint32), totals.copy()
     split_genes, falls = np.zeros(n, np.int64), np.zeros(n)
     for _ in range(n_trees):
         for i in range(n):
@@ -132,7 +173,7 @@ def grow(
                 size += copies[members[at]]
             if totals[y[members[start]]] < size:
                 gene, threshold, fall = _best_split(
-                    values, ranks, y, copies, members[start:stop], totals, genes, n_tries, rng, room
+                    values, ranks, stored, y, copies, members[start:stop], totals, genes, n_tries, rng, room
                 )
             if gene < 0:
                 for at in range(first, last):
@@ -142,8 +183,10 @@ def grow(
             split_genes[n_splits], falls[n_splits] = gene, fall
             n_splits += 1
             total_fall += fall
-            middle = _partition(members, start, stop, values[gene], threshold)
-            between = _partition(held_out, first, last, values[gene], threshold)
+            row = _load(stored, gene, members[start:stop], values, ranks)
+            middle = _partition(members, start, stop, values[row], threshold)
+            row = _load(stored, gene, held_out[first:last], values, ranks)
+            between = _partition(held_out, first, last, values[row], threshold)
             nodes.append((start, middle, first, between))
             nodes.append((middle, stop, between, last))
         if total_fall > 0:

@@ -3,12 +3,7 @@
 import numpy as np
 
 from biofs._kernels import Array, kernel
-
-
-@kernel
-def _add(target: Array, factor: float, source: Array) -> None:
-    for t in range(len(target)):
-        target[t] += factor * source[t]
+from biofs._kernels.vectors import add
 
 
 @kernel
@@ -47,15 +42,15 @@ def forward_select(root: Array, means: Array, shares: Array, noise: Array, n_ste
 
         column, sd = factor[step], np.sqrt(variance[best])
         for i in range(len(root)):
-            _add(column, root[i, best] / sd, root[i])
+            add(column, root[i, best] / sd, root[i])
         for c in range(n_classes):
-            _add(column, -shares[c] * means[c, best] / sd, means[c])
+            add(column, -shares[c] * means[c, best] / sd, means[c])
             for b in range(c):
                 distance[c, b] += ((residual[c, best] - residual[b, best]) / sd) ** 2
         for earlier in range(step):
-            _add(column, -factor[earlier, best] / sd, factor[earlier])
+            add(column, -factor[earlier, best] / sd, factor[earlier])
         for c in range(n_classes):
-            _add(residual[c], -residual[c, best] / sd, column)
+            add(residual[c], -residual[c, best] / sd, column)
         for j in range(n_genes):
             variance[j] = max(variance[j] - column[j] ** 2, 1e-12)
     return order, gains

@@ -2,24 +2,11 @@
 
 import numpy as np
 
-from biofs._kernels import Array, kernel, summing_kernel
+from biofs._kernels import Array, kernel
+from biofs._kernels.vectors import add, dot
 
 _MEMORY = 10
 _MAX_STEPS = 1000
-
-
-@summing_kernel
-def _dot(a: Array, b: Array) -> float:
-    total = 0.0
-    for t in range(len(a)):
-        total += a[t] * b[t]
-    return total
-
-
-@kernel
-def _add(target: Array, factor: float, source: Array) -> None:
-    for t in range(len(target)):
-        target[t] += factor * source[t]
 
 
 @kernel
@@ -31,7 +18,7 @@ def _loss(design: Array, y: Array, weights: Array, ridge: float, coef: Array, gr
         for i in range(n):
             work[c, i] = 0.0
         for j in range(n_terms):
-            _add(work[c], coef[c * n_terms + j], design[j])
+            add(work[c], coef[c * n_terms + j], design[j])
     loss = 0.0
     for i in range(n):
         top, total = -np.inf, 0.0
@@ -49,7 +36,7 @@ def _loss(design: Array, y: Array, weights: Array, ridge: float, coef: Array, gr
         for j in range(n_terms):
             at = c * n_terms + j
             pull = ridge * coef[at] if j < n_terms - 1 else 0.0
-            gradient[at] = _dot(work[c], design[j]) + pull
+            gradient[at] = dot(work[c], design[j]) + pull
             loss += pull * coef[at] / 2
     return loss
 
@@ -64,37 +51,37 @@ def _minimise(design: Array, y: Array, weights: Array, n_classes: int, ridge: fl
     direction, previous = np.zeros(size), np.zeros(size)
     loss, scaling = _loss(design, y, weights, ridge, coef, gradient, work), 1.0
     for step in range(_MAX_STEPS):
-        if _dot(gradient, gradient) < tol * tol:
+        if dot(gradient, gradient) < tol * tol:
             break
         for t in range(size):
             previous[t], direction[t] = gradient[t], -gradient[t]
         oldest = max(step - _MEMORY, 0)
         for past in range(step - 1, oldest - 1, -1):
             m = past % _MEMORY
-            shares[m] = _dot(moves[m], direction) / curvatures[m]
-            _add(direction, -shares[m], changes[m])
+            shares[m] = dot(moves[m], direction) / curvatures[m]
+            add(direction, -shares[m], changes[m])
         for t in range(size):
             direction[t] *= scaling
         for past in range(oldest, step):
             m = past % _MEMORY
-            _add(direction, shares[m] - _dot(changes[m], direction) / curvatures[m], moves[m])
+            add(direction, shares[m] - dot(changes[m], direction) / curvatures[m], moves[m])
 
-        slope, length, before = _dot(direction, previous), 1.0, loss
-        _add(coef, length, direction)
+        slope, length, before = dot(direction, previous), 1.0, loss
+        add(coef, length, direction)
         while True:
             loss = _loss(design, y, weights, ridge, coef, gradient, work)
             if loss <= before + 1e-4 * length * slope or length < 1e-12:
                 break
             length /= 2
-            _add(coef, -length, direction)
+            add(coef, -length, direction)
 
         m = step % _MEMORY
         for t in range(size):
             moves[m, t], changes[m, t] = length * direction[t], gradient[t] - previous[t]
-        curvatures[m] = _dot(moves[m], changes[m])
+        curvatures[m] = dot(moves[m], changes[m])
         if not curvatures[m] > 0:  # the loss is convex, so only rounding is left
             break
-        scaling = curvatures[m] / _dot(changes[m], changes[m])
+        scaling = curvatures[m] / dot(changes[m], changes[m])
     return coef
 
 
@@ -114,9 +101,9 @@ def fit(X: Array, y: Array, directions: Array, C: float, tol: float) -> tuple[Ar
     for i in range(n):
         weights[i] = 1 / (n_classes * sizes[y[i]])
         for t in range(n_terms):
-            design[t, i] = _dot(X[i], directions[t]) if len(directions) else X[i, t]
+            design[t, i] = dot(X[i], directions[t]) if len(directions) else X[i, t]
     for t in range(len(directions)):
-        spread[t] = np.sqrt(_dot(design[t], design[t]) / n) + 1e-300
+        spread[t] = np.sqrt(dot(design[t], design[t]) / n) + 1e-300
         for i in range(n):
             design[t, i] /= spread[t]
     # Two softmax rows, -w/2 and w/2, carry half the penalty of the usual single w.
@@ -126,7 +113,7 @@ def fit(X: Array, y: Array, directions: Array, C: float, tol: float) -> tuple[Ar
         intercept[c] = flat[c * (n_terms + 1) + n_terms]
         for t in range(n_terms):
             if len(directions):
-                _add(coef[c], flat[c * (n_terms + 1) + t] / spread[t], directions[t])
+                add(coef[c], flat[c * (n_terms + 1) + t] / spread[t], directions[t])
             else:
                 coef[c, t] = flat[c * (n_terms + 1) + t]
     return coef, intercept

@@ -8,8 +8,9 @@ from sklearn.base import clone
 
 from biofs._annotations.study import Study
 from biofs._errors import BiofsError, listing
-from biofs._matrix import Array, Matrix, dense, dense_columns, largest, take_columns
+from biofs._matrix import Array, dense_columns, largest, take_columns
 from biofs.panel._panel import Panel
+from biofs.panel._residuals import shortlist, unexplained
 from biofs.scoring import Classifier, Logistic
 from biofs.selectors import Selector
 from biofs.transforms import FDRFilter, Prepared, prepare
@@ -76,6 +77,9 @@ class Recipe:
         covariates = [Covariate.learn(obs, name) for name in self.covariates]
         terms = covariate_zscores(covariates, obs)
         given = np.hstack([prepared.zscores(forced), terms])
+        if given.size:
+            n_wanted = max(getattr(step, "n_genes", None) or 1 for step in (self.prefilter, self.selector))
+            candidates = shortlist(prepared.Z, candidates, given, y, n_wanted)
         if isinstance(self.prefilter, Selector):
             screen = _resized(self.prefilter, len(candidates))
             candidates = np.sort(_choose(screen, prepared, candidates, given, y, subjects))
@@ -146,14 +150,6 @@ def _choose(selector: Selector, prepared: Prepared, candidates: Array, given: Ar
     Z = prepared.Z if len(candidates) == prepared.Z.shape[1] else take_columns(prepared.Z, candidates)
     units = prepared.sd[candidates]
     if given.size:
-        Z, left = _unexplained(Z, given)
+        Z, left = unexplained(Z, given)
         units = units * left
     return candidates[selector.fit_checked(Z, y, groups, units=units).selected_]
-
-
-def _unexplained(Z: Matrix, given: Array) -> tuple[Array, Array]:
-    """What each gene adds to the given predictors, as z-scores, and the share of its spread that this is."""
-    Z, design = dense(Z), np.column_stack([np.ones(len(given)), given])
-    residuals = Z - design @ (np.linalg.pinv(design) @ Z)
-    left = residuals.std(axis=0)
-    return np.ascontiguousarray(residuals / np.where(left > 1e-4, left, np.inf)), left

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from biofs._kernels import svm as kernels
+from biofs._interrupts import checkpoint, stop_flag
+from biofs._kernels import svm_folds as kernels
 from biofs._matrix import Array
 from biofs.scoring._folds import splits_of
 from biofs.scoring._svm import SVM, class_pairs
@@ -36,7 +37,8 @@ class SubsetScorer:
 
     def __init__(self, X: Array, y: Array, fold_of: Array, svm: SVM, *, balanced: bool = False) -> None:
         self._svm = svm
-        self._genes = np.ascontiguousarray(X.T, dtype=np.float64)
+        self._genes = np.ascontiguousarray(X.T - X.mean(axis=0)[:, None], dtype=np.float32)
+        self._kernel = np.empty((len(y), len(y)), np.float32)
         self._problem = fold_problem(y, fold_of, svm, balanced)
         self._cache: dict[bytes, tuple[float, bool]] = {}
 
@@ -63,7 +65,8 @@ class SubsetScorer:
             rows = np.fromiter(wanted.values(), np.intp)
             new, floors = subsets[rows], floors[rows]
             gammas = self._svm.gammas(new.sum(axis=1))
-            scores = kernels.score_subsets(self._genes, new, gammas, floors, self._problem)
+            scores = kernels.score_subsets(self._genes, new, gammas, floors, self._problem, self._kernel, stop_flag())
+            checkpoint()
             # Rounded, so that equal accuracies compare equal whichever samples were missed.
             entries = zip(scores.round(12).tolist(), (scores >= floors).tolist(), strict=True)
             self._cache.update(zip(wanted, entries, strict=True))

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from biofs._errors import BiofsError, warn
-from biofs._kernels import svm
+from biofs._interrupts import checkpoint, stop_flag
+from biofs._kernels import smo
 from biofs._matrix import Array, require_pairwise_size
 from biofs.scoring._folds import balanced_weights
 
@@ -95,8 +96,11 @@ class SVM:
             # Shrinking a whole row keeps its sum at 0; clipping alone would not.
             excess = (np.abs(start) / np.where(high > low, high - low, np.inf)).max(axis=1, keepdims=True)
             dual = np.clip(start / np.maximum(excess, 1), low, high)
-        bias, converged = svm.solve(K, low, high, dual, signs - dual @ K, self.tol)
-        if not converged:
+        K = K.astype(np.float32, copy=False)
+        machines = zip(low, high, dual, signs if start is None else signs - dual @ K, strict=True)
+        bias, converged = np.array([smo.solve(K, *machine, self.tol, stop_flag()) for machine in machines]).T.copy()
+        checkpoint()
+        if not converged.all():
             warn("The SVM did not converge. Standardise the genes or lower C.")
         return dual, bias
 

@@ -1,5 +1,6 @@
 """scikit-learn selectors on plain arrays. They expect log-scale values without gaps."""
 
+from biofs._interrupts import checkpoint
 from biofs.selectors._base import RankingSelector, Selector
 from biofs.selectors._bde import BDE
 from biofs.selectors._distill import Distill
@@ -44,4 +45,5 @@ __all__ = [
     "ReliefF",
     "Ridge",
     "Selector",
+    "checkpoint",
 ]

@@ -1,6 +1,7 @@
 """What all selectors share: input checks, and for rankings the choice of size."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,14 +14,16 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from biofs._errors import BiofsError, require_number
+from biofs._interrupts import checkpoint, interruptible
 from biofs._matrix import Array, Matrix, dense_columns, zscores
-from biofs._parallel import checkpoint, single_blas_thread
+from biofs._parallel import single_blas_thread
 from biofs.scoring import Classifier, Logistic, inner_folds, splits_of
 from biofs.scoring._calibration import best_sharpness
 from biofs.scoring._folds import thinned
 from biofs.selectors._size import SIZES, candidate_sizes, choose_size
 
 _MAX_INNER_SAMPLES = 2000
+_FEW_SAMPLES, _FEW_VALUES = 200, 2_000_000
 
 
 def _is_ready(X: Any, y: Any) -> bool:
@@ -66,8 +69,10 @@ class Selector(SelectorMixin, BaseEstimator):
         if sparse.issparse(X) and not X.has_canonical_format:
             X = X.copy()
             X.sum_duplicates()
+        work = partial(self.fit_checked, X, codes, None if groups is None else np.asarray(groups))
         with single_blas_thread():
-            return self.fit_checked(X, codes, None if groups is None else np.asarray(groups))
+            # On small data no call is long, and a thread would cost as much as a filter does.
+            return work() if len(y) <= _FEW_SAMPLES and X.size <= _FEW_VALUES else interruptible(work)
 
     def fit_checked(self, X: Matrix, y: Array, groups: Array | None, *, units: Array | None = None) -> Self:
         """``fit`` for a matrix that is known to be finite, and labels that are codes 0, 1, ...

@@ -7,9 +7,9 @@ import pandas as pd
 from scipy.special import expit
 
 from biofs._errors import require_number
+from biofs._interrupts import checkpoint
 from biofs._kernels.bdba import trim
 from biofs._matrix import Array, Matrix, Moments, dense_columns, largest, require_pairwise_size, zscores
-from biofs._parallel import checkpoint
 from biofs.scoring import SVM, SubsetScorer, inner_folds
 from biofs.selectors._base import Selector
 

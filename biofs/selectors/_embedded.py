@@ -4,23 +4,23 @@ from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 from sklearn import linear_model
 from sklearn.ensemble import RandomForestClassifier
 
 from biofs._errors import require_number
-from biofs._matrix import Array, Matrix, Moments, dense, largest, zscores
-from biofs._parallel import checkpoint
-from biofs.scoring._batches import batches
+from biofs._interrupts import batches, checkpoint
+from biofs._matrix import Array, Matrix, Moments, dense_columns, largest, standardised
 from biofs.selectors._base import RankingSelector
 
 
 class _ModelRanking(RankingSelector):
     @abstractmethod
-    def _weights(self, Z: Array, y: Array) -> Array:
-        """Each gene's weight in a model of the z-scores."""
+    def _weights(self, Z: Matrix, y: Array) -> Array:
+        """Each gene's weight in a model of the z-scores, which are not centred if sparse."""
 
     def _rank(self, X: Matrix, y: Array, n_genes: int) -> tuple[Array, Array]:
-        scores = self._weights(zscores(dense(X)), y)
+        scores = self._weights(standardised(X), y)
         # The genes that a model leaves out would otherwise follow in the order of the file.
         return np.lexsort((-Moments.of(X, y).fisher, -scores))[:n_genes], scores
 
@@ -30,7 +30,9 @@ def _targets(y: Array) -> Array:
     return np.eye(y.max() + 1)[y][:, int(y.max() == 1) :]
 
 
-def _coefficient_sizes(model: Any, Z: Array, y: Array) -> Array:
+def _coefficient_sizes(model: Any, Z: Matrix, y: Array) -> Array:
+    if sparse.issparse(Z):
+        model.set_params(tol=1e-10)  # the solver is then iterative
     return np.abs(model.fit(Z, _targets(y)).coef_).reshape(-1, Z.shape[1]).sum(axis=0)
 
 
@@ -39,7 +41,7 @@ class LinearRegression(_ModelRanking):
 
     citation: ClassVar[str] = "scikit-learn's LinearRegression, on class indicators"
 
-    def _weights(self, Z: Array, y: Array) -> Array:
+    def _weights(self, Z: Matrix, y: Array) -> Array:
         return _coefficient_sizes(linear_model.LinearRegression(), Z, y)
 
 
@@ -62,7 +64,7 @@ class Ridge(_ModelRanking):
         super().__init__(n_genes, cv=cv, random_state=random_state)
         self.alpha = alpha
 
-    def _weights(self, Z: Array, y: Array) -> Array:
+    def _weights(self, Z: Matrix, y: Array) -> Array:
         require_number("alpha", self.alpha, 0)
         return _coefficient_sizes(linear_model.Ridge(self.alpha), Z, y)
 
@@ -86,22 +88,23 @@ class Lasso(_ModelRanking):
         super().__init__(n_genes, cv=cv, random_state=random_state)
         self.alpha = alpha
 
-    def _weights(self, Z: Array, y: Array) -> Array:
+    def _weights(self, Z: Matrix, y: Array) -> Array:
         require_number("alpha", self.alpha, 1e-6)
         return sum((np.abs(self._solve(Z, target - target.mean())) for target in _targets(y).T), np.zeros(Z.shape[1]))
 
-    def _solve(self, Z: Array, target: Array) -> Array:
+    def _solve(self, Z: Matrix, target: Array) -> Array:
         """Solve on a few genes, adding those that ought to be in the model until there are none."""
         coef, working, residual = np.zeros(Z.shape[1]), np.empty(0, np.intp), target
         while True:
             checkpoint()
-            pull = np.abs(residual @ Z) / len(Z)
+            pull = np.abs(residual @ Z) / len(target)
             pull[working] = 0
             entering = largest(pull, max(len(working), 100))
             if pull[entering[0]] <= self.alpha:
                 return coef
             working = np.union1d(working, entering[pull[entering] > self.alpha])
-            genes = np.asfortranarray(Z[:, working])
+            genes = np.asfortranarray(dense_columns(Z, working))
+            genes -= genes.mean(axis=0)
             options = {"precompute": False, "max_iter": 100_000, "tol": 1e-6, "check_input": False}
             path = linear_model.lasso_path(genes, target, alphas=[self.alpha], coef_init=coef[working], **options)
             coef[working] = path[1][:, 0]
@@ -134,8 +137,11 @@ class RandomForest(_ModelRanking):
         self._seed = random.randint(2**31)
         return super()._select(X, y, groups, random)
 
-    def _weights(self, Z: Array, y: Array) -> Array:
+    def _weights(self, Z: Matrix, y: Array) -> Array:
         forest, Z = RandomForestClassifier(warm_start=True, random_state=self._seed), Z.astype(np.float32)
-        for part in batches(self.n_trees, 100 * len(Z) * np.sqrt(Z.shape[1])):
+        if sparse.issparse(Z):
+            Z = Z.tocsc()
+            Z.indices, Z.indptr = Z.indices.astype(np.int32), Z.indptr.astype(np.int32)  # its trees take no others
+        for part in batches(self.n_trees, 100 * len(y) * np.sqrt(Z.shape[1])):
             forest.set_params(n_estimators=part.stop).fit(Z, y)
         return forest.feature_importances_

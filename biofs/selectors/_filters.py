@@ -3,9 +3,8 @@
 from typing import ClassVar
 
 import numpy as np
-from sklearn.feature_selection import chi2
 
-from biofs._matrix import Array, Matrix, dense, largest
+from biofs._matrix import Array, Matrix, Moments, column_range, largest
 from biofs.selectors._base import RankingSelector
 from biofs.selectors._levels import Levels
 
@@ -16,9 +15,9 @@ class Chi2(RankingSelector):
     citation: ClassVar[str] = "scikit-learn's chi2, on min-max scaled values"
 
     def _rank(self, X: Matrix, y: Array, n_genes: int) -> tuple[Array, Array]:
-        X = dense(X)
-        span = np.ptp(X, axis=0)
-        scores = np.nan_to_num(chi2((X - X.min(axis=0)) / np.where(span > 0, span, 1), y)[0])
+        moments, (low, high) = Moments.of(X, y), column_range(X)
+        expected = (moments.mean - low) * (high - low)
+        scores = moments.between / np.where(expected > 0, expected, np.inf)
         return largest(scores, n_genes), scores
 
 

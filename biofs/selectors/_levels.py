@@ -4,30 +4,57 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from scipy.special import entr
 
 from biofs._kernels import levels as kernels
-from biofs._matrix import Array, Matrix, Moments, dense
+from biofs._matrix import Array, Matrix, Moments, dense, take_columns
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    codes: Array
-    """Samples x genes: 0, 1 or 2."""
+    codes: Matrix
+    """Samples x genes: 0, 1 or 2. In a sparse matrix, 0 is whichever level holds a gene's zeros."""
 
     @classmethod
     def of(cls, X: Matrix) -> "Levels":
         """Cut each gene half a standard deviation either side of its mean."""
-        X = dense(X)
         spread = Moments.of(X)
-        return cls(kernels.discretise(X, spread.mean - spread.sd / 2, spread.mean + spread.sd / 2))
+        cuts = spread.mean - spread.sd / 2, spread.mean + spread.sd / 2
+        if not sparse.issparse(X):
+            return cls(kernels.discretise(X, *cuts))
+        levels = kernels.discretise_sparse(X.data, X.indices, *cuts)
+        codes = sparse.csr_array((levels, X.indices.copy(), X.indptr.copy()), X.shape)
+        codes.eliminate_zeros()
+        return cls(codes)
 
-    def take(self, genes: Array) -> "Levels":
-        return Levels(self.codes.take(genes, axis=1))
+    def take(self, genes: Array | list[int]) -> "Levels":
+        return Levels(take_columns(self.codes, np.asarray(genes, np.intp)))
+
+    def gene(self, gene: int) -> Array:
+        return dense(self.codes[:, gene : gene + 1])[:, 0]
+
+    def patterns(self) -> Array:
+        """A number for each sample, shared by those that agree in every gene."""
+        if sparse.issparse(self.codes):
+            codes = self.codes.sorted_indices()
+            rows = np.split(3 * codes.indices + codes.data, codes.indptr[1:-1])
+        else:
+            rows = self.codes
+        return pd.factorize(np.array([row.tobytes() for row in rows], dtype=object))[0]
 
     def table(self, target: Array) -> Array:
         """Counts of samples: the target's values x levels x genes."""
-        return kernels.tabulate(self.codes, target.astype(np.intp), int(target.max()) + 1)
+        codes, target = self.codes, target.astype(np.intp)
+        sizes = np.bincount(target).astype(np.uint32)
+        counts = np.zeros((len(sizes), 3, codes.shape[1]), np.uint32)
+        if sparse.issparse(codes):
+            kernels.tally_sparse(codes.data, codes.indices, codes.indptr, target, counts)
+        else:
+            kernels.tally(codes, target, counts)
+        counts[:, 0] = sizes[:, None] - counts[:, 1] - counts[:, 2]
+        return counts
 
     def information(self, target: Array) -> Array:
         """Each gene's mutual information with a coded variable, in bits."""
@@ -45,8 +72,9 @@ class Levels:
 
     @cached_property
     def _entropy(self) -> Array:
-        return kernels.entropies(self.table(np.zeros(len(self.codes), np.intp))[0], self._terms)
+        return kernels.entropies(self.table(np.zeros(self.codes.shape[0], np.intp))[0], self._terms)
 
     @cached_property
     def _terms(self) -> Array:
-        return entr(np.arange(len(self.codes) + 1) / len(self.codes)) / np.log(2)
+        n = self.codes.shape[0]
+        return entr(np.arange(n + 1) / n) / np.log(2)

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from biofs._errors import require_choice, require_number
+from biofs._interrupts import checkpoint
 from biofs._matrix import Array, Matrix, Moments, dense_columns, zscores
-from biofs._parallel import checkpoint
 from biofs.scoring import inner_folds, splits_of
 from biofs.selectors._base import RankingSelector
 from biofs.selectors._elimination import best_size
@@ -102,7 +102,7 @@ def _by_information(X: Matrix, y: Array, n_genes: int, weight: Callable[[int], f
     relevance = levels.information(y)
     return _greedy(
         relevance,
-        lambda gene: levels.information(levels.codes[:, gene]),
+        lambda gene: levels.information(levels.gene(gene)),
         lambda redundancy, count: relevance - weight(count) * redundancy,
         n_genes,
     )

@@ -1,13 +1,15 @@
 """ReliefF."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 
 from biofs._errors import require_number
+from biofs._interrupts import checkpoint
 from biofs._kernels import relief
-from biofs._matrix import Array, Matrix, dense, largest, require_pairwise_size
-from biofs._parallel import checkpoint
+from biofs._matrix import Array, Matrix, largest, require_pairwise_size
 from biofs.selectors._base import RankingSelector
 
 _BLOCK = 1024
@@ -40,10 +42,18 @@ class ReliefF(RankingSelector):
 
 def relieff_scores(X: Matrix, y: Array, n_neighbors: int = 10) -> Array:
     require_pairwise_size(len(y), "ReliefF")
-    X, blocks, distances = dense(X), [], np.zeros((len(y), len(y)))
-    for start in range(0, X.shape[1], _BLOCK):
+    kept, distances = [] if sparse.issparse(X) else list(_scaled_blocks(X)), np.zeros((len(y), len(y)))
+    for block in kept or _scaled_blocks(X):
         checkpoint()
-        blocks.append(relief.scale_block(X, start, start + _BLOCK))
-        relief.add_distances(blocks[-1], distances)
+        relief.add_distances(block, distances)
     pairs = relief.neighbour_pairs(distances + distances.T, y, np.bincount(y), min(n_neighbors, len(y)))
-    return np.concatenate([relief.weigh_differences(block, *pairs) for block in blocks])
+    return np.concatenate([relief.weigh_differences(block, *pairs) for block in kept or _scaled_blocks(X)])
+
+
+def _scaled_blocks(X: Matrix) -> Iterator[Array]:
+    columns = X.tocsc() if sparse.issparse(X) else None
+    for start in range(0, X.shape[1], _BLOCK):
+        if columns is None:
+            yield relief.scale_block(X, start, start + _BLOCK)
+        else:
+            yield relief.scale_block(columns[:, start : start + _BLOCK].toarray(order="C"), 0, _BLOCK)

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from biofs._interrupts import checkpoint
 from biofs._matrix import Array, Matrix, largest
-from biofs._parallel import checkpoint
 from biofs.selectors._base import Selector
 from biofs.selectors._levels import Levels
 
@@ -42,7 +42,7 @@ class FCBF(_SubsetFilter):
         while len(waiting) and len(kept) != self.n_genes:
             checkpoint()
             kept.append(waiting[0])
-            survivors = 1 + np.flatnonzero((levels.symmetric_uncertainty(levels.codes[:, 0]) < relevance[waiting])[1:])
+            survivors = 1 + np.flatnonzero((levels.symmetric_uncertainty(levels.gene(0)) < relevance[waiting])[1:])
             waiting, levels = waiting[survivors], levels.take(survivors)
             n_left.append(len(waiting))
         self.history_ = pd.DataFrame({"n_genes": np.arange(1, len(kept) + 1), "n_candidates": n_left})
@@ -60,7 +60,7 @@ class CFS(_SubsetFilter):
     def _select(self, X: Matrix, y: Array, groups: Array | None, random: np.random.RandomState) -> tuple[Array, Array]:
         levels = Levels.of(X)
         relevance = levels.symmetric_uncertainty(y)
-        overlap = cache(lambda gene: levels.symmetric_uncertainty(levels.codes[:, gene]))
+        overlap = cache(lambda gene: levels.symmetric_uncertainty(levels.gene(gene)))
         # An entry stands for a subset's best untried extension, and holds the merits of all the others.
         queue: list[tuple[float, tuple[int, ...], Array]] = []
 
@@ -108,29 +108,24 @@ class Consistency(_SubsetFilter):
 
     def _select(self, X: Matrix, y: Array, groups: Array | None, random: np.random.RandomState) -> tuple[Array, Array]:
         levels = Levels.of(X)
-        codes, gain = levels.codes, levels.information(y)
-        goal = _n_inconsistent(codes, y)
+        gain, goal = levels.information(y), _n_inconsistent(levels, y)
         kept: list[int] = []
         errors: list[int] = []
         while not kept or (errors[-1] > goal and len(kept) != self.n_genes):
-            checkpoint()
-            patterns, missed = _patterns(codes[:, kept]), np.zeros(len(gain))
+            patterns, missed = levels.take(kept).patterns(), np.zeros(len(gain))
             for pattern in np.flatnonzero(_misses(patterns, y)):
-                rows = patterns == pattern
-                missed += rows.sum() - Levels(codes[rows]).table(y[rows]).max(axis=0).sum(axis=0)
+                checkpoint()
+                rows = np.flatnonzero(patterns == pattern)
+                missed += len(rows) - Levels(levels.codes[rows]).table(y[rows]).max(axis=0).sum(axis=0)
             missed[kept] = np.inf
             kept.append(int(np.where(missed == missed.min(), gain, -1).argmax()))
             errors.append(int(missed.min()))
         self.history_ = pd.DataFrame({"n_genes": np.arange(1, len(kept) + 1), "n_inconsistent": errors})
         for gene in kept[::-1]:
             rest = [other for other in kept if other != gene]
-            if rest and _n_inconsistent(codes[:, rest], y) <= errors[-1]:
+            if rest and _n_inconsistent(levels.take(rest), y) <= errors[-1]:
                 kept = rest
         return np.array(kept), gain
-
-
-def _patterns(codes: Array) -> Array:
-    return pd.factorize(np.array([row.tobytes() for row in codes], dtype=object))[0]
 
 
 def _misses(patterns: Array, y: Array) -> Array:
@@ -140,5 +135,5 @@ def _misses(patterns: Array, y: Array) -> Array:
     return counts.sum(axis=1) - counts.max(axis=1)
 
 
-def _n_inconsistent(codes: Array, y: Array) -> int:
-    return int(_misses(_patterns(codes), y).sum())
+def _n_inconsistent(levels: Levels, y: Array) -> int:
+    return int(_misses(levels.patterns(), y).sum())

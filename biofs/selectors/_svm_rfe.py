@@ -3,18 +3,20 @@
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+from scipy import sparse
 
-from biofs._kernels.svm import eliminate
-from biofs._matrix import Array, Matrix, dense
-from biofs._parallel import checkpoint
+from biofs._interrupts import checkpoint, stop_flag
+from biofs._kernels.deferred import Deferred
+from biofs._kernels.svm_rfe import Genes, eliminate
+from biofs._matrix import Array, Matrix, column_blocks, gram
 from biofs.scoring import SVM, Classifier
 from biofs.selectors._base import RankingSelector
 from biofs.selectors._elimination import share_outlasted
 
-_STEPS_PER_CALL = 256  # compiled code cannot be interrupted, so it returns now and then
-_CELLS_PER_CALL = 400_000_000
-_MAX_INVERSE_CELLS = 25_000_000
-_MAX_INVERSE_SAMPLES = 1200  # the inverses are rebuilt in each call
+_LEAST_STEPS_PER_CALL = 256
+_MAX_INVERSE_CELLS = 50_000_000
+_CACHED_SAMPLES = 200
+_WAITING_UPDATES = 16
 
 
 class SVMRFE(RankingSelector):
@@ -54,14 +56,39 @@ class SVMRFE(RankingSelector):
 
     def _rank(self, X: Matrix, y: Array, n_genes: int) -> tuple[Array, Array]:
         gradient, low, high = SVM("linear", self.C, class_weight=self.class_weight, tol=self.tol).problem(y)
-        genes = np.array(dense(X).T, dtype=np.float64, order="C")
-        genes -= genes.mean(axis=1, keepdims=True)  # the bias absorbs this, and less is lost to rounding
-        K, dual, order = genes.T @ genes, np.zeros_like(low), np.arange(len(genes))
-        n_inverses = len(dual) if len(dual) * K.size <= _MAX_INVERSE_CELLS and len(K) <= _MAX_INVERSE_SAMPLES else 0
-        per_call = min(_STEPS_PER_CALL, _CELLS_PER_CALL // K.size)
-        for n_alive in range(len(genes), 1, -per_call):
+        genes, samples, K = _in_single_precision(X)
+        n, dual, order = len(y), np.zeros_like(low), np.arange(X.shape[1])
+        n_inverses = len(dual) if len(dual) * K.size <= _MAX_INVERSE_CELLS else 0
+        n_alive, machines, kernel = len(order), (low, high, dual, gradient), _deferred(K)
+        while n_alive > 1:  # each call builds the inverses afresh, before rounding spoils them
+            n_steps = min(max(_LEAST_STEPS_PER_CALL, min(n_alive // 3, 4 * n)), n_alive - 1)
+            inverses = _deferred(np.zeros((n_inverses, n, n)))
+            eliminate(genes, samples, order[:n_alive], n_steps, kernel, machines, inverses, self.tol, stop_flag())
             checkpoint()
-            n_steps = min(per_call, n_alive - 1)
-            inverse = np.zeros((n_inverses, *K.shape))
-            eliminate(genes, order[:n_alive], n_steps, K, low, high, dual, gradient, inverse, self.tol)
+            n_alive -= n_steps
         return order[:n_genes], share_outlasted(order)
+
+
+def _in_single_precision(X: Matrix) -> tuple[Genes, Array | None, Array]:
+    """The genes, which every step reads, the samples of their values if sparse, and the linear kernel."""
+    if sparse.issparse(X):
+        X = X.astype(np.float32, copy=False)
+        by_gene = X.tocsc()
+        values, starts, samples = by_gene.data, by_gene.indptr.astype(np.int64), by_gene.indices
+    else:
+        by_gene = np.empty(X.shape[::-1], np.float32)
+        for part, block in column_blocks(X):
+            by_gene[part] = (block - block.mean(axis=0, dtype=np.float64)).T  # so that less is lost to rounding
+        X, values, starts, samples = by_gene.T, by_gene.ravel(), np.arange(X.shape[1] + 1) * len(X), None
+    means, norms = np.empty((2, X.shape[1]))
+    for part, block in column_blocks(X):
+        means[part] = block.mean(axis=0, dtype=np.float64)
+        norms[part] = np.linalg.norm(block - means[part], axis=0)
+    return (values, starts, means, norms), samples, gram(X)
+
+
+def _deferred(matrices: Array) -> Deferred:
+    """Updates wait only if a matrix is too large for the processor's cache."""
+    n = matrices.shape[-1]
+    places = *matrices.shape[:-2], 1 if n <= _CACHED_SAMPLES else _WAITING_UPDATES
+    return matrices, np.zeros((*places, n)), np.zeros(places)

@@ -6,7 +6,16 @@ import numpy as np
 from scipy import sparse
 
 from biofs._kernels.csr import divide_columns, renumber_columns
-from biofs._matrix import Array, Matrix, Moments, column_quantiles, dense, dense_columns, take_columns
+from biofs._matrix import (
+    Array,
+    Matrix,
+    Moments,
+    column_quantiles,
+    column_range,
+    dense_columns,
+    require_pairwise_size,
+    take_columns,
+)
 from biofs.transforms._clean import blank_outliers, fill_by_medians, fill_by_neighbours
 from biofs.transforms._normalise import Normalisation
 from biofs.transforms._scale import resolve_scale
@@ -81,12 +90,12 @@ def prepare(
     Z, flat = X if overwrite else X.copy(), None
     if normalisation.corrects_all:
         # Quantile mapping would lend a constant gene the differences between the arrays.
-        flat = None if normalisation.scale == "counts" else _is_constant(X)
+        flat = None if normalisation.scale == "counts" else np.equal(*column_range(X))
         normalisation.correct(Z, Z, anchors)
     normalisation.to_log(Z)
     if clean:
-        Z = dense(Z)
-        blank_outliers(Z)
+        require_pairwise_size(Z.shape[0], "Filling gaps from neighbours")
+        Z = blank_outliers(Z)
         Z = fill_by_neighbours(Z)
     else:
         fill_by_medians(Z)
@@ -99,9 +108,3 @@ def prepare(
         Z -= moments.mean.astype(Z.dtype)
         Z /= sd.astype(Z.dtype)
     return Prepared(Z, np.arange(len(sd)), varying, anchors, normalisation, moments.mean, sd)
-
-
-def _is_constant(X: Matrix) -> Array:
-    if sparse.issparse(X):
-        return X.nanmax(axis=0).toarray().ravel() == X.nanmin(axis=0).toarray().ravel()
-    return np.fmax.reduce(X) == np.fmin.reduce(X)

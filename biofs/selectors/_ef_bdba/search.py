@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from biofs._interrupts import checkpoint
 from biofs._kernels.bdba import propose, trim
 from biofs._matrix import Array
-from biofs._parallel import checkpoint
 
 _START_DENSITY = 0.15
 

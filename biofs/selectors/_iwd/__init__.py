@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from biofs._errors import require_choice, require_number
+from biofs._interrupts import checkpoint
 from biofs._kernels.iwd import SOIL_LIMIT, walk
 from biofs._matrix import Array, Matrix, Moments, dense_columns, largest, require_pairwise_size, zscores
-from biofs._parallel import checkpoint
 from biofs.scoring import NaiveBayes, inner_folds
 from biofs.selectors._base import Selector
 from biofs.selectors._iwd.fitness import Fitness

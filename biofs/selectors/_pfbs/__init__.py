@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biofs._errors import require_choice, require_number
-from biofs._matrix import Array, Matrix, dense, dense_columns, zscores
+from biofs._matrix import Array, Matrix, dense_columns, zscores
 from biofs.scoring import Forests, inner_folds
 from biofs.selectors._base import Selector
 from biofs.selectors._pfbs.rfe import cross_validated_rfe
@@ -66,7 +66,7 @@ class PFBSRFSRFE(Selector):
         require_number("n_runs", self.n_runs, 1, whole=True)
         require_number("n_trees", self.n_trees, 1, whole=True)
         self.folds_ = inner_folds(y, groups, self.cv, random)
-        X, rng = dense(X), np.random.default_rng(random.randint(2**31))
+        rng = np.random.default_rng(random.randint(2**31))
         forests, genes = self._forests(X, y, rng), np.arange(X.shape[1])
         classes = [np.flatnonzero(y == label) for label in range(y.max() + 1)]
         self.subsets_: list[Array] = []

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from biofs._interrupts import batches
 from biofs._kernels import logistic_path
 from biofs._matrix import Array
-from biofs.scoring._batches import batches
 from biofs.selectors._elimination import best_size, shrinking_sizes
 
 _TOLERANCE = 1e-4  # LogisticRegression's, though on the gradient's length rather than its largest entry

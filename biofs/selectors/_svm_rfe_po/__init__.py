@@ -8,10 +8,10 @@ import pandas as pd
 
 from biofs import transforms
 from biofs._errors import require_choice, require_number
-from biofs._kernels.svm import add_margin_changes, fill_rbf
-from biofs._matrix import Array, Matrix, dense, require_pairwise_size, zscores
+from biofs._interrupts import batches
+from biofs._kernels.rbf import add_margin_changes, fill_from_distances
+from biofs._matrix import Array, Matrix, column_blocks, gram, require_pairwise_size, standardised, take_columns
 from biofs.scoring import SVM, SettingScorer, inner_folds
-from biofs.scoring._batches import batches
 from biofs.selectors._base import Selector
 from biofs.selectors._elimination import LARGEST_PANEL, best_size, share_outlasted, shrinking_sizes, sort_by_merit
 from biofs.selectors._svm_rfe_po.tuners import TUNERS, Score
@@ -92,15 +92,13 @@ class SVMRFEPO(Selector):
         require_number("iterations", self.iterations, 1, whole=True)
         require_pairwise_size(len(y), "SVM-RFE-PO")
         self.folds_ = inner_folds(y, groups, self.cv, random)
-        rng, scorer = (
-            np.random.default_rng(random.randint(2**31)),
-            SettingScorer(y, self.folds_, balanced=self.balanced),
-        )
-        Z, self.order_ = zscores(dense(X)), np.arange(X.shape[1])
+        rng = np.random.default_rng(random.randint(2**31))
+        scorer = SettingScorer(y, self.folds_, balanced=self.balanced)
+        Z, self.order_ = standardised(X), np.arange(X.shape[1])
 
         sizes, history, tuned_at = shrinking_sizes(X.shape[1], 1, 0.1, 200), [], np.inf
         for size in sizes:
-            genes = Z.take(self.order_[:size], axis=1)
+            genes = take_columns(Z, self.order_[:size])
             distances = squared_distances(genes)
             score = self._score(scorer, genes, distances)
             if due := self.retune == "step" or size <= tuned_at / 2:
@@ -113,10 +111,11 @@ class SVMRFEPO(Selector):
         self.history_ = pd.DataFrame(history, columns=["n_genes", "accuracy", "C", "gamma", "tuned"])
 
         chosen = self.order_[: self.n_genes or best_size(sizes, self.history_["accuracy"].to_numpy(), LARGEST_PANEL)]
-        self._tune_panel(self._score(scorer, Z[:, chosen], squared_distances(Z[:, chosen])), len(chosen), rng)
+        genes = take_columns(Z, chosen)
+        self._tune_panel(self._score(scorer, genes, squared_distances(genes)), len(chosen), rng)
         return chosen, share_outlasted(self.order_)
 
-    def _score(self, scorer: SettingScorer, genes: Array, distances: Array) -> Score:
+    def _score(self, scorer: SettingScorer, genes: Matrix, distances: Array) -> Score:
         return partial(scorer, distances)
 
     def _tune(self, score: Score, size: int, rng: np.random.Generator) -> tuple[Array, float]:
@@ -133,26 +132,28 @@ class SVMRFEPO(Selector):
             if earlier.accuracy > self.accuracy_:
                 self.C_, self.gamma_, self.accuracy_ = earlier.C, earlier.gamma, earlier.accuracy
 
-    def _merit(self, genes: Array, distances: Array, y: Array, C: float, gamma: float) -> Array:
-        K = np.empty_like(distances)
-        fill_rbf(distances, gamma, K)
+    def _merit(self, genes: Matrix, distances: Array, y: Array, C: float, gamma: float) -> Array:
+        K = np.empty(distances.shape, np.float32)
+        fill_from_distances(distances, gamma, K)
         dual = self._svm(C, gamma).solve(K, y)[0]
         if self.criterion == "linear":
             return ((dual @ genes) ** 2).sum(axis=0)
         return margin_changes(genes, distances, dual, gamma)
 
 
-def squared_distances(genes: Array) -> Array:
-    distances = genes @ genes.T
+def squared_distances(genes: Matrix) -> Array:
+    distances = gram(genes)
     norms = distances.diagonal().copy()
     distances *= -2
     distances += norms[:, None] + norms
     return np.maximum(distances, 0, out=distances)
 
 
-def margin_changes(genes: Array, distances: Array, dual: Array, gamma: float) -> Array:
+def margin_changes(genes: Matrix, distances: Array, dual: Array, gamma: float) -> Array:
     """Guyon's criterion, summed over the pairs of classes: how the dual objective changes without each gene."""
     changes, products = np.zeros(genes.shape[1]), dual.T @ dual
-    for part in batches(len(genes), genes.size):
-        add_margin_changes(genes, distances, products, gamma, part.start, part.stop, changes)
+    for columns, block in column_blocks(genes):
+        block = np.ascontiguousarray(block)
+        for rows in batches(len(block), block.size):
+            add_margin_changes(block, distances, products, gamma, rows.start, rows.stop, changes[columns])
     return changes

@@ -1,0 +1,71 @@
+"""Ctrl-C. Python hears it only on the main thread, and only between compiled calls, so work runs on other threads."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future, wait
+from contextvars import ContextVar, copy_context
+from typing import TypeVar
+
+import numpy as np
+
+from biofs._kernels import Array
+
+T = TypeVar("T")
+_PATIENCE_SECONDS = 0.5
+_OPERATIONS_PER_CALL = 100_000_000
+
+
+def new_flag() -> Array:
+    return np.zeros(1, np.bool_)
+
+
+_stop: ContextVar[Array] = ContextVar("stop", default=new_flag())  # noqa: B039
+
+
+def stop_flag() -> Array:
+    """For a kernel that may run long: it should return once ``flag[0]`` is true. Call ``checkpoint`` after it."""
+    return _stop.get()
+
+
+def checkpoint() -> None:
+    """Call between the steps of a long task, to end it once nobody waits for its result."""
+    if _stop.get()[0]:
+        raise CancelledError
+
+
+def batches(count: int, operations_each: float) -> Iterator[slice]:
+    """Cut ``range(count)`` into slices that each take well under a second, with a checkpoint before each."""
+    size = max(int(_OPERATIONS_PER_CALL / max(operations_each, 1)), 1)
+    for start in range(0, count, size):
+        checkpoint()
+        yield slice(start, min(start + size, count))
+
+
+def interruptible(work: Callable[[], T], flag: Array | None = None) -> T:
+    """Do the work until ``flag[0]`` is true, and keep the main thread free to hear Ctrl-C, which sets it."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if flag is None:
+        flag = new_flag() if on_main_thread else stop_flag()
+    context = copy_context()
+    context.run(_stop.set, flag)
+    context.run(checkpoint)
+    if not on_main_thread:
+        return context.run(work)
+    outcome: Future[T] = Future()
+
+    def report() -> None:
+        try:
+            outcome.set_result(context.run(work))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    try:
+        # A daemon, so that a library call without checkpoints cannot hold up the program's end.
+        threading.Thread(target=report, daemon=True).start()
+        while not wait([outcome], _PATIENCE_SECONDS).done:  # on Windows, Ctrl-C does not end an endless wait
+            pass
+    except BaseException:
+        flag[0] = True
+        wait([outcome], _PATIENCE_SECONDS)
+        raise
+    return outcome.result()
