@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse, stats
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, PoissonRegressor
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
@@ -25,7 +25,7 @@ def planted(n=30, n_classes=2, seed=0):
 
 
 def fitted(X, y, obs=None, reference=0, **options):
-    return FDRFilter("bh", **options).fit_prepared(X, prepare(X, "log"), y, reference, obs)
+    return FDRFilter("bh", **options).fit_prepared(X, prepare(X, "log"), y, reference, obs, with_changes=True)
 
 
 @given(st.integers(4, 40), st.integers(0, 1000))
@@ -146,3 +146,57 @@ def test_scanpys_natural_logs_give_log2_changes():
     adata = anndata.AnnData(X * np.log(2), obs={"label": y}, uns={"log1p": {"base": None}})
     biofs.pp.fdr_filter(adata, test="bh")
     np.testing.assert_allclose(adata.var["logfoldchanges"], X[y == 1].mean(0) - X[y == 0].mean(0))
+
+
+def changes(X, y, obs=None, **options):
+    adata = anndata.AnnData(X, obs={"label": y} | (obs or {}))
+    biofs.pp.fdr_filter(adata, test="bh", **options)
+    return adata.var["logfoldchanges"].to_numpy()
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("covariates", [[], ["batch", "age"]])
+def test_dim_genes_keep_their_planted_fold_changes(store, covariates):
+    rng, y = np.random.default_rng(0), np.arange(2000) % 2
+    obs = {"batch": (rng.random(2000) < 0.2 + 0.6 * y).astype(int), "age": rng.uniform(20, 80, 2000) + 10 * y}
+    means = np.geomspace(1, 500, 300) * 3.0 ** y[:, None]
+    means[:, :3] *= np.exp2(y[:, None] * [3, -2, 0])
+    if covariates:
+        means[:, :3] *= np.exp2(2 * obs["batch"] + (obs["age"] - 50) / 30)[:, None]
+    found = changes(store(rng.poisson(means).astype(np.float32)), y, obs, covariates=covariates)
+    np.testing.assert_allclose(found[:3], [3, -2, 0], atol=0.2)
+
+
+def test_intensities_give_the_ratio_of_the_means_as_get_genes_does():
+    rng, y = np.random.default_rng(0), np.arange(40) % 2
+    X = rng.lognormal(np.linspace(3, 9, 200), 0.2, (40, 200))
+    X[y == 1, :5] *= 8
+    X[rng.random(X.shape) < 0.05] = np.nan
+    found = changes(X, y)
+    np.testing.assert_allclose(found, np.log2(np.nanmean(X[y == 1], 0) / np.nanmean(X[y == 0], 0)))
+    np.testing.assert_allclose(FDRFilter("bh", min_genes=0).fit(X, y).table_["logfoldchanges"], found)
+    genes = biofs.get.genes(biofs.tl.select(anndata.AnnData(X, obs={"label": y}), n_genes=3, cv=None, copy=True))
+    np.testing.assert_allclose(genes["logfoldchanges"], found[genes.index.astype(int)])
+
+
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+def test_adjusted_fold_changes_are_those_of_a_poisson_regression(store, monkeypatch):
+    rng, y = np.random.default_rng(0), np.arange(60) % 3
+    obs = {"batch": rng.integers(0, 2, 60), "day": 2e7 + rng.normal(y, 1)}
+    terms = np.column_stack([y == 1, y == 2, obs["batch"], obs["day"] - 2e7])
+    X = rng.lognormal(6 + terms @ rng.normal(0, 0.5, (4, 30)), 0.5)
+    X[rng.random(X.shape) < 0.05] = np.nan
+    X[obs["batch"] == 1, 0], X[y == 1, 1], X[y == 0, 2] = 0, 0, np.nan
+    monkeypatch.setattr("biofs.transforms._fold_changes._OPERATIONS_PER_VALUE", 200_000)
+    found = changes(store(X), y, obs, covariates=list(obs), scale="linear")
+    assert -12 < found[1] < -4
+    assert np.isnan(found[2])
+    for gene in [0, *range(3, 30)]:
+        known = ~np.isnan(X[:, gene])
+        model = PoissonRegressor(alpha=0, tol=1e-8, max_iter=1000).fit(terms[known], X[known, gene] / 400)
+        assert found[gene] == pytest.approx(max(model.coef_[:2], key=abs) / np.log(2), abs=0.005)
+
+
+def test_folds_do_not_pay_for_fold_changes(monkeypatch):
+    monkeypatch.delattr("biofs.transforms._fdr.fold_changes")
+    biofs.tl.select(biofs.datasets.simulate_counts(30, 200), prefilter="bh", n_genes=3, n_repeats=1)

@@ -117,3 +117,24 @@ def test_counts_that_edger_cannot_use():
     adata.X[3] = 0
     with pytest.raises(BiofsError, match="no reads at all in 1 sample"):
         biofs.pp.fdr_filter(adata, "two", test="edger", scale="counts")
+
+
+@pytest.mark.parametrize("case", ["two", "adjusted"])
+@pytest.mark.parametrize("test", ["bh", "qvalue"])
+def test_fold_changes_of_counts_agree_with_edger(answers, test, case):
+    adata = study()
+    biofs.pp.fdr_filter(adata, "two", test=test, layer="counts", covariates=["batch", "age"] * (case == "adjusted"))
+    expected = pd.read_csv(answers / f"edger-{case}", names=["pvals", "pvals_adj", "change"])["change"]
+    gaps = adata.var.loc[expected.index, "logfoldchanges"] - expected
+    assert abs(gaps.median()) < 0.05  # the two measure depth differently
+    assert (gaps - gaps.median()).abs().quantile(0.95) < 0.1
+    assert gaps[expected > 1].abs().max() < 0.2
+
+
+def test_limma_gives_dim_intensities_their_whole_fold_change():
+    adata = study()
+    adata.X = np.exp2(adata.X)
+    biofs.pp.fdr_filter(adata, "two", test="limma")
+    floor = np.median(adata.X.mean(axis=0)) / 100
+    means = adata.to_df().groupby(adata.obs["two"]).mean().clip(lower=floor)
+    np.testing.assert_allclose(adata.var["logfoldchanges"], np.log2(means.loc["b"] / means.loc["a"]))

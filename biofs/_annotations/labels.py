@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from biofs._annotations.columns import require_column
 from biofs._annotations.subjects import names_subjects
 from biofs._errors import BiofsError, listing
 from biofs._matrix import Array
@@ -42,10 +43,31 @@ class Labels:
         else:
             codes, classes = _regroup(column, codes, classes, groups)
         rows = np.flatnonzero(codes >= 0)
-        fault = _fault(codes[rows], classes)
-        if fault:
+        return cls._checked(column, rows, codes[rows], classes, reference)
+
+    def only(self, kept: Array, reference: Label | None) -> "Labels":
+        """Some of the samples. A class that loses all its own is dropped, so the reference is chosen again."""
+        present, y = np.unique(self.y[kept], return_inverse=True)
+        return self._checked(self.column, self.rows[kept], y, [self.classes[code] for code in present], reference)
+
+    @classmethod
+    def _checked(cls, column: str, rows: Array, y: Array, classes: list[Any], reference: Label | None) -> "Labels":
+        if fault := _fault(y, classes):
             raise BiofsError(f"The label column {column!r} {fault}")
-        return cls(column, rows, codes[rows], tuple(classes), _reference(classes, reference))
+        return cls(column, rows, y, tuple(classes), _reference(classes, reference))
+
+
+def labels_now(obs: pd.DataFrame, column: str, groups: Groups, classes: list[Label]) -> Array:
+    """Each sample's position among an earlier result's classes, or -1. By now a class may have one sample or none."""
+    if column not in obs:
+        raise BiofsError(f"The label column {column!r} is no longer in .obs. Put it back, or select again.")
+    codes, found = _encode(obs[column])
+    if groups is not None:
+        codes, found = _regroup(column, codes, found, groups, lenient=True)
+    codes = _recode(codes, [str(name) for name in found], [str(name) for name in classes])[0]
+    if not (codes >= 0).any():
+        raise BiofsError(f"No sample in {column!r} is any longer labelled {listing(classes)}. Select again.")
+    return codes
 
 
 def labels_among(obs: pd.DataFrame, groupby: str | None, classes: list[Label]) -> tuple[str, Array]:
@@ -61,8 +83,7 @@ def _label_column(obs: pd.DataFrame, groupby: str | None) -> str:
     if groupby is not None:
         if not isinstance(groupby, str):
             raise BiofsError("groupby must name a column. Put the labels in adata.obs['label'] first.")
-        if groupby not in obs:
-            raise BiofsError(f"There is no label column {groupby!r}. The columns are: {listing(obs, 30)}.")
+        require_column(obs, groupby, "label")
         return groupby
     if "label" in obs:
         return "label"
@@ -103,7 +124,10 @@ def _recode(codes: Array, names: list[Any], classes: list[Any]) -> tuple[Array, 
     return np.array([*(position.get(name, -1) for name in names), -1], dtype=np.intp)[codes], classes
 
 
-def _regroup(column: str, codes: Array, classes: list[Any], groups: Any) -> tuple[Array, list[Any]]:
+def _regroup(
+    column: str, codes: Array, classes: list[Any], groups: Any, *, lenient: bool = False
+) -> tuple[Array, list[Any]]:
+    """``lenient`` passes over names that the column lacks."""
     if isinstance(groups, str) or not isinstance(groups, Iterable):
         raise BiofsError("groups must be a list of classes, or a mapping from old names to new ones.")
     pairs = list(groups.items()) if isinstance(groups, Mapping) else [(name, None) for name in groups]
@@ -111,6 +135,8 @@ def _regroup(column: str, codes: Array, classes: list[Any], groups: Any) -> tupl
     for key, value in pairs:
         merges = isinstance(value, list | tuple | set)
         for old in list(value or ()) if merges else [key]:
+            if lenient and not any(_is_same(name, old) for name in classes):
+                continue
             index = _find(classes, old, f"groups names {old!r}, which is not in the column {column!r}")
             new = key if merges else classes[index] if value is None else value
             if renamed.setdefault(index, new) != new:
@@ -122,9 +148,13 @@ def _regroup(column: str, codes: Array, classes: list[Any], groups: Any) -> tupl
     return _recode(codes, [renamed.get(index) for index in range(len(classes))], list(dict.fromkeys(names)))
 
 
+def _is_same(name: Any, other: Any) -> bool:
+    return bool(name == other or str(name) == str(other))
+
+
 def _find(classes: list[Any], wanted: Any, complaint: str) -> int:
     for index, name in enumerate(classes):
-        if name == wanted or str(name) == str(wanted):
+        if _is_same(name, wanted):
             return index
     raise BiofsError(f"{complaint}. The classes are: {listing(classes, 30)}.")
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
+from math import e, log2
 from typing import Any
 
 import pandas as pd
@@ -12,13 +13,28 @@ from biofs._errors import BiofsError, listing
 from biofs._expression import require_anndata
 
 FORMAT_VERSION = 1
+FDR_KEY = "fdr_pass"
+FDR_COLUMNS = ("pvals", "pvals_adj", "logfoldchanges")
 _LIBRARIES = ("biofs", "anndata", "numba", "numpy", "pandas", "scikit-learn", "scipy")
 
 
 def result_keys(adata: AnnData, *tools: str) -> list[str]:
-    """The keys of ``.uns`` that these tools wrote."""
+    """The keys of ``.uns`` that these tools wrote or, if none is named, any tool of biofs."""
     names = [f"biofs.{tool}" for tool in tools]
-    return [key for key, value in adata.uns.items() if isinstance(value, Mapping) and str(value.get("tool")) in names]
+    makers = {key: str(value.get("tool")) for key, value in adata.uns.items() if isinstance(value, Mapping)}
+    return [key for key, maker in makers.items() if (maker in names if tools else maker.startswith("biofs."))]
+
+
+def column_prefix(key: str) -> str:
+    """What the names of a result's per-gene figures start with. The default FDR filter's are bare, as in scanpy."""
+    return "" if key == FDR_KEY else f"{key}_"
+
+
+def log2_per_unit(adata: AnnData, scale: str, layer: str | None) -> float:
+    """What turns a difference of logs into log2. They are log2 already unless scanpy took them."""
+    if scale == "log" and layer is None and "log1p" in adata.uns:
+        return log2(adata.uns["log1p"].get("base") or e)
+    return 1.0
 
 
 def stored_result(adata: AnnData, key: str, tool: str) -> Mapping[str, Any]:
@@ -68,7 +84,7 @@ def write_result(
 ) -> AnnData | None:
     """Store the columns under ``key`` plus their suffixes. ``None`` removes what an earlier run left."""
     if copy:
-        adata = adata.to_memory(copy=True) if adata.isbacked else adata.copy()
+        adata = copy_of(adata)
     # Setting a whole table makes a view into an object of its own, so its parent is never touched.
     adata.var = _with_columns(adata.var, key, var)
     adata.obs = _with_columns(adata.obs, key, obs)
@@ -78,6 +94,10 @@ def write_result(
             adata.obsm[key + suffix] = values
     adata.uns[key] = uns
     return adata if copy else None
+
+
+def copy_of(adata: AnnData) -> AnnData:
+    return adata.to_memory(copy=True) if adata.isbacked else adata.copy()
 
 
 def _with_columns(table: Any, key: str, columns: Mapping[str, Any]) -> pd.DataFrame:

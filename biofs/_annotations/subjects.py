@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from biofs._annotations.columns import require_column
 from biofs._errors import BiofsError, listing
 from biofs._matrix import Array, Matrix
 
@@ -29,8 +30,7 @@ def subject_column(obs: pd.DataFrame, subject_key: SubjectKey, label_column: str
     if subject_key is False:
         return None
     if subject_key is not None:
-        if not isinstance(subject_key, str) or subject_key not in obs:
-            raise BiofsError(f"There is no subject column {subject_key!r}. The columns are: {listing(obs, 30)}.")
+        require_column(obs, subject_key, "subject")
         return subject_key
     codes = {name: subject_codes(obs[name]) for name in obs if names_subjects(name) and name != label_column}
     repeating = [name for name in codes if codes[name].max() + 1 < len(obs)]

@@ -38,16 +38,13 @@ class Task:
         subject_key: SubjectKey,
         layer: str | None,
     ) -> "Task":
-        if isinstance(groups, Iterable) and not isinstance(groups, str | Mapping):
-            groups = list(groups)
+        groups, groups_text = storable_groups(groups)
         labels = Labels.of(adata.obs, groupby, groups, reference)
         data = Expression.of(adata, layer, labels.rows)
         empty = _is_empty(data.X)
         if empty.any() and not empty.all():
             warn(f"Left out {listing(adata.obs_names[labels.rows[empty]])}: every value is missing.")
-            kept = adata.obs[[labels.column]].copy()
-            kept[labels.column] = kept[labels.column].where(np.isin(np.arange(adata.n_obs), labels.rows[~empty]))
-            labels, data = Labels.of(kept, labels.column, groups, reference), replace(data, X=data.X[~empty])
+            labels, data = labels.only(~empty, reference), replace(data, X=data.X[~empty])
         obs = adata.obs.iloc[labels.rows]
         subject_name = subject_column(obs, subject_key, labels.column)
         study = Study(
@@ -61,10 +58,9 @@ class Task:
             classes=labels.classes,
             reference=labels.reference,
         )
-        listed = list(groups.items()) if isinstance(groups, Mapping) else groups
         params = {
             "groupby": labels.column,
-            "groups": None if groups is None else to_json(listed),
+            "groups": groups_text,
             "reference": labels.classes[labels.reference],
             "subject_key": subject_name,
             "layer": layer,
@@ -74,15 +70,28 @@ class Task:
     @classmethod
     def again(cls, adata: AnnData, params: Mapping[str, Any]) -> "Task":
         """The task that stored ``params`` describe."""
-        groups = params.get("groups") and json.loads(params["groups"])
         return cls.of(
             adata,
             params["groupby"],
-            groups=dict(groups) if groups and isinstance(groups[0], list) else groups,
+            groups=stored_groups(params),
             reference=params["reference"],
             subject_key=params.get("subject_key") or False,
             layer=params.get("layer"),
         )
+
+
+def storable_groups(groups: Groups) -> tuple[Groups, str | None]:
+    """The groups in a form that can be read twice, and as the text that :func:`stored_groups` reads."""
+    if isinstance(groups, Mapping):
+        return groups, to_json(list(groups.items()))  # JSON would turn the keys into text
+    if isinstance(groups, Iterable) and not isinstance(groups, str):
+        groups = list(groups)
+    return groups, None if groups is None else to_json(groups)
+
+
+def stored_groups(params: Mapping[str, Any]) -> Groups:
+    groups = json.loads(params.get("groups") or "null")
+    return dict(groups) if groups and isinstance(groups[0], list) else groups
 
 
 def _is_empty(X: Matrix) -> Array:

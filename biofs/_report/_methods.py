@@ -11,8 +11,8 @@ from anndata import AnnData
 from biofs import get
 from biofs._annotations.task import to_json
 from biofs._errors import plural
-from biofs._report._others import TUPLE_NOUNS
 from biofs._report._parts import series
+from biofs.epistasis._findings import TUPLE_NOUNS
 from biofs.panel import Panel
 from biofs.scoring import NaiveBayesModel, SVMModel
 from biofs.selectors import METHODS, Distill

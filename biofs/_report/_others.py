@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from anndata import AnnData
 
 from biofs import get, pl
+from biofs._annotations.results import FDR_KEY
 from biofs._errors import plural
 from biofs._report._parts import Section, Table, Verdict, intervals, numbers, series
+from biofs.epistasis._findings import TUPLE_NOUNS
 from biofs.get._selection import current_symbols
 
-TUPLE_NOUNS = {2: "pair", 3: "triple", 4: "quadruple"}
-DEFAULT_KEYS = ("comparison", "fdr_pass", "epistasis")
+DEFAULT_KEYS = ("comparison", FDR_KEY, "epistasis")
 _MAX_ROWS = 15
 
 

@@ -9,8 +9,7 @@ from biofs import get, pl
 from biofs._errors import plural
 from biofs._report._parts import Section, Table, Verdict, intervals, numbers
 from biofs.get._selection import selection
-from biofs.get._summary import _decisions, permutation_line
-from biofs.get._summary import _verdict as _warnings
+from biofs.get._summary import caveats, decisions, full_names, permutation_line
 from biofs.get._values import labels_changed
 from biofs.pl._genes import N_BOXES
 from biofs.pl._performance import metric_name
@@ -35,7 +34,7 @@ def _verdict(adata: AnnData, key: str, result: Mapping[str, Any]) -> Verdict:
     task = f"{others[0]} from {panel.reference}" if len(others) == 1 else f"{len(panel.classes)} classes apart"
     figures = [("Genes", f"{len(panel.genes):,}", f"of {result['data']['n_genes']:,}")]
     figures.append(("Samples", f"{result['data']['class_sizes'].sum():,}", f"in {len(panel.classes)} classes"))
-    warnings = _warnings(result)
+    warnings = caveats(result)
     if labels_changed(adata, key):
         warnings.insert(0, "The labels have changed since the selection. These figures are for the old ones.")
     if "folds" not in result:
@@ -72,7 +71,7 @@ def _verdict(adata: AnnData, key: str, result: Mapping[str, Any]) -> Verdict:
 
 def _panel(adata: AnnData, key: str, result: Mapping[str, Any], verdict: Verdict) -> Section:
     genes, panel = get.genes(adata, key=key), get.panel(adata, key=key)
-    section, is_pair = Section("The panel", _decisions(result, panel)), len(panel.classes) == 2
+    section, is_pair = Section("The panel", decisions(result, panel)), len(panel.classes) == 2
     if verdict.tone == "bad":
         section.text.insert(0, "The method always returns some genes. They are listed here for the record only.")
     means = [f"mean_{name}" for name in panel.classes if len(panel.classes) <= _MAX_MEANS]
@@ -167,8 +166,8 @@ def _substitutes(adata: AnnData, key: str) -> Section:
     if table.empty:
         return Section("Substitutes")
     gene, other = (
-        [name if symbol in ("", name) else f"{symbol} ({name})" for name, symbol in table[pair].to_numpy()]
-        for pair in (["gene", "symbol"], ["substitute", "substitute_symbol"])
+        full_names(table["gene"], table["symbol"]),
+        full_names(table["substitute"], table["substitute_symbol"]),
     )
     listed = table.assign(gene=gene, other=other).groupby("gene", sort=False)["other"].agg(", ".join)
     about = (

@@ -1,6 +1,5 @@
 """Readers of ``tl.epistasis``'s result. ``key`` is its ``key_added``."""
 
-import json
 from collections.abc import Sequence
 from numbers import Integral
 
@@ -9,6 +8,7 @@ import pandas as pd
 from anndata import AnnData
 
 from biofs._annotations.results import stored_result
+from biofs._annotations.task import stored_groups
 from biofs._errors import BiofsError, listing, require_number
 from biofs.epistasis._anndata import genotypes, phenotypes
 
@@ -59,8 +59,7 @@ def genotype_counts(adata: AnnData, snps: int | Sequence[str] = 0, *, key: str =
     if unknown := [name for name in names if (adata.var_names == name).sum() != 1]:
         raise BiofsError(f"The data have no SNP named {listing(unknown)}, or several. Use names from adata.var_names.")
     require_number("The number of SNPs", len(names), 1, 4)
-    groups = params.get("groups") and json.loads(params["groups"])
-    labels, y = phenotypes(adata, params["groupby"], dict(groups) if groups and isinstance(groups[0], list) else groups)
+    labels, y = phenotypes(adata, params["groupby"], stored_groups(params))
     columns, positions = np.unique(adata.var_names.get_indexer_for(names), return_inverse=True)
     counts = genotypes(adata, params.get("layer"), y, columns).tables(positions[None])[0]
     index = pd.MultiIndex.from_product([range(3)] * len(names), names=names)

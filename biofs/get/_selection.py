@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from biofs._annotations.results import stored_result
+from biofs._annotations.results import log2_per_unit, stored_result
 from biofs._errors import BiofsError
 from biofs._expression import symbols_of
 from biofs.panel import Panel
@@ -63,16 +63,8 @@ def genes(adata: AnnData, *, key: str = "selected") -> pd.DataFrame:
     table = result["genes"].rename(columns={f"mean_{i}": f"mean_{name}" for i, name in enumerate(fitted.classes)})
     table.insert(0, "symbol", fitted.symbols)
     table["group"] = [fitted.classes[label] for label in table["group"]]
-    if base := log1p_base(adata, result):
-        table["logfoldchanges"] *= np.log2(base)
+    table["logfoldchanges"] *= log2_per_unit(adata, result["data"]["scale"], result["params"].get("layer"))
     return table
-
-
-def log1p_base(adata: AnnData, result: Mapping[str, Any]) -> float | None:
-    """The base of the logs that a selection was given, if scanpy took them."""
-    if result["data"]["scale"] == "log" and result["params"].get("layer") is None and "log1p" in adata.uns:
-        return adata.uns["log1p"].get("base") or np.e
-    return None
 
 
 def performance(adata: AnnData, *, key: str = "selected") -> pd.DataFrame:

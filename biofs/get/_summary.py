@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from anndata import AnnData
@@ -19,11 +19,11 @@ def summary(adata: AnnData, *, key: str = "selected") -> str:
     """The panel, its held-out performance, and the decisions that were taken on the way."""
     result, fitted = selection(adata, key), panel(adata, key=key)
     lines = [
-        *_verdict(result),
+        *caveats(result),
         _genes(result, fitted),
         *_performance(result),
         *_evidence(result),
-        *_decisions(result, fitted),
+        *decisions(result, fitted),
     ]
     return "\n".join(_wrapped(line) for line in lines)
 
@@ -36,7 +36,7 @@ def _wrapped(line: str) -> str:
     )
 
 
-def _verdict(result: Mapping[str, Any]) -> list[str]:
+def caveats(result: Mapping[str, Any]) -> list[str]:
     balanced, batches, lines = result["performance"].loc["balanced_accuracy"], result["batches"], []
     if balanced["low"] <= balanced["chance"]:
         lines.append("These data do not support a panel: on held-out samples it is not clearly better than chance.")
@@ -74,9 +74,13 @@ def _evidence(result: Mapping[str, Any]) -> list[str]:
     return lines + ([permutation_line(result["permutation"])] if "permutation" in result else [])
 
 
+def full_names(genes: Iterable[str], symbols: Iterable[str]) -> list[str]:
+    pairs = zip(genes, symbols, strict=True)
+    return [gene if symbol in ("", gene) else f"{symbol} ({gene})" for gene, symbol in pairs]
+
+
 def _genes(result: Mapping[str, Any], fitted: Panel) -> str:
-    pairs = zip(fitted.genes, fitted.symbols, strict=True)
-    names = [gene if symbol in ("", gene) else f"{symbol} ({gene})" for gene, symbol in pairs]
+    names = full_names(fitted.genes, fitted.symbols)
     shown = ", ".join(names[:_MAX_NAMES]) + (", ..." if len(names) > _MAX_NAMES else "")
     return f"Panel of {plural(len(names), 'gene')} by {result['params']['method']}: {shown}"
 
@@ -92,7 +96,7 @@ def _performance(result: Mapping[str, Any]) -> list[str]:
     ]
 
 
-def _decisions(result: Mapping[str, Any], fitted: Panel) -> list[str]:
+def decisions(result: Mapping[str, Any], fitted: Panel) -> list[str]:
     data, params = result["data"], result["params"]
     n_samples, sizes = int(data["class_sizes"].sum()), zip(fitted.classes, data["class_sizes"], strict=True)
     classes = [f"{name} {size}" + (" (reference)" if name == fitted.reference else "") for name, size in sizes]

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from biofs._errors import BiofsError, listing, plural, warn
+from biofs._annotations.results import copy_of
+from biofs._errors import BiofsError, listing, plural, require_choice, warn
 from biofs._expression import require_anndata, symbols_of
 from biofs._files import PathLike
 from biofs._settings import note
@@ -74,8 +75,7 @@ def annotate(
     ['ACTB', 'SEPTIN7']
     """
     require_anndata(adata)
-    if id_type != "auto" and id_type not in SCOPES:
-        raise BiofsError(f"id_type is {id_type!r}. Use one of {listing(['auto', *SCOPES])}.")
+    require_choice("id_type", id_type, ("auto", *SCOPES))
     species = None if species is None else species_name(species)
     geo: Mapping[str, Any] = adata.uns.get("geo", {})
     ids = pd.Index([str(name).strip() for name in adata.var_names], dtype=object)
@@ -105,7 +105,7 @@ def annotate(
             f"platform, or say what the ids are with id_type{'' if use_mygene else ' and use_mygene=True'}."
         )
     if copy:
-        adata = adata.to_memory(copy=True) if adata.isbacked else adata.copy()
+        adata = copy_of(adata)
     columns = {name: genes[name].to_numpy() for name in genes}
     adata.var = adata.var.assign(**columns | {"symbol_status": pd.Categorical(genes["symbol_status"], KINDS)})
     note(_summary(genes))

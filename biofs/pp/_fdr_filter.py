@@ -6,7 +6,16 @@ import numpy as np
 from anndata import AnnData
 
 from biofs._annotations.labels import Groups, Label
-from biofs._annotations.results import header, require_writable, result_keys, write_result
+from biofs._annotations.results import (
+    FDR_COLUMNS,
+    FDR_KEY,
+    column_prefix,
+    header,
+    log2_per_unit,
+    require_writable,
+    result_keys,
+    write_result,
+)
 from biofs._annotations.task import Task, to_json
 from biofs._errors import BiofsError, listing, plural
 from biofs._parallel import single_blas_thread
@@ -14,8 +23,6 @@ from biofs._settings import note
 from biofs.transforms import FDRFilter, prepare
 
 _TOOL = "pp.fdr_filter"
-_DEFAULT_KEY = "fdr_pass"
-_COLUMNS = ("pvals", "pvals_adj", "logfoldchanges")
 
 
 def fdr_filter(
@@ -29,7 +36,7 @@ def fdr_filter(
     reference: Label | None = None,
     scale: str = "auto",
     layer: str | None = None,
-    key_added: str = _DEFAULT_KEY,
+    key_added: str = FDR_KEY,
     copy: bool = False,
 ) -> AnnData | None:
     """Test every gene between the classes, and mark those that pass a false discovery rate.
@@ -54,7 +61,8 @@ def fdr_filter(
     ``.var[key_added]``
         Whether the gene passed.
     ``.var["pvals"]``, ``.var["pvals_adj"]``, ``.var["logfoldchanges"]``
-        NaN for genes that were not tested. Fold changes are log2, against the reference class.
+        NaN for genes that were not tested. Fold changes are log2, against the reference class. For
+        ``scale="none"`` they are the differences of the means.
     ``.uns[key_added]``
         ``genes``, those that passed, best first; ``params``; and ``details`` of the test, with R's versions.
 
@@ -67,8 +75,8 @@ def fdr_filter(
     True
     """
     require_writable(adata, key_added, _TOOL, copy)
-    prefix = "" if key_added == _DEFAULT_KEY else f"{key_added}_"
-    taken = [prefix + name for name in _COLUMNS if prefix + name in adata.var]
+    prefix = column_prefix(key_added)
+    taken = [prefix + name for name in FDR_COLUMNS if prefix + name in adata.var]
     if taken and key_added not in result_keys(adata, _TOOL):
         raise BiofsError(f".var already has {listing(taken)}. Rename or drop them, or choose another key_added.")
     task = Task.of(adata, groupby, groups=groups, reference=reference, subject_key=False, layer=layer)
@@ -77,12 +85,11 @@ def fdr_filter(
     tester = FDRFilter(test, fdr=fdr, covariates=covariates, min_genes=0)
     with single_blas_thread():
         prepared = prepare(X, scale)
-        tester.fit_prepared(X, prepared, study.y, study.reference, study.obs)
+        tester.fit_prepared(X, prepared, study.y, study.reference, study.obs, with_changes=True)
 
     table = tester.table_.set_axis(study.genes).rename_axis("gene")
     details = tester.details_ | {"scale": prepared.normalisation.scale}
-    if details["scale"] == "log" and layer is None and "log1p" in adata.uns:  # scanpy's logs are natural by default
-        table["logfoldchanges"] *= np.log2(adata.uns["log1p"].get("base") or np.e)
+    table["logfoldchanges"] *= log2_per_unit(adata, prepared.normalisation.scale, layer)
     uns = header(_TOOL) | {
         "genes": table[tester.support_].sort_values("pvals", kind="stable"),
         "data": {"n_vars": adata.n_vars},
@@ -91,7 +98,7 @@ def fdr_filter(
         "details": details,
     }
     result = write_result(adata, key_added, uns, var={"": tester.support_[task.column_of]}, copy=copy)
-    for name in _COLUMNS:
+    for name in FDR_COLUMNS:
         (adata if result is None else result).var[prefix + name] = table[name].to_numpy()[task.column_of]
     adjusted = f", adjusted for {details['covariates']}" if covariates else ""
     note(

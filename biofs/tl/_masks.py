@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from biofs._annotations.results import result_keys
+from biofs._annotations.results import column_prefix, result_keys
 from biofs._annotations.task import Task
 from biofs._errors import BiofsError, listing, warn
 from biofs._matrix import Array
@@ -94,7 +94,7 @@ def _label_made(adata: AnnData, key: str) -> Array:
 
 def _evidence(adata: AnnData, key: str) -> Iterator[tuple[Array, float]]:
     """Each of the result's per-gene figures, higher for stronger genes, and the level that only strong ones pass."""
-    prefix = "" if key == "fdr_pass" else f"{key}_"
+    prefix = column_prefix(key)
     bars = dict.fromkeys(("pval", "pvals", "pvals_adj"), -_SMALL_PVAL) | {"logfoldchanges": _LARGE_CHANGE}
     for name, bar in (bars | {"score": adata.uns[key]["data"].get("median_score", np.inf)}).items():
         if prefix + name in adata.var:

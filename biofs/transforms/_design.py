@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import qr
 
+from biofs._annotations.columns import require_column
 from biofs._errors import BiofsError, listing
 from biofs._matrix import Array, zscores
 
@@ -51,6 +52,10 @@ class Design:
         return cls(y, matrix, ", ".join(description for _, description in terms))
 
     @property
+    def is_adjusted(self) -> bool:
+        return bool(self.tested[0] > 1)
+
+    @property
     def tested(self) -> Array:
         return np.arange(self.matrix.shape[1] - self.y.max(), self.matrix.shape[1])
 
@@ -58,9 +63,7 @@ class Design:
 def _term(obs: pd.DataFrame | None, name: str, n_samples: int) -> tuple[Array, str]:
     if obs is None or len(obs) != n_samples:
         raise BiofsError("covariates name columns of obs, a table with a row for each sample. Pass it to fit.")
-    if name not in obs:
-        raise BiofsError(f"There is no covariate column {name!r}. The columns are: {listing(obs, 30)}.")
-    column = obs[name]
+    column = require_column(obs, name, "covariate")
     gaps = column.isna() | column.astype(str).str.strip().isin(["", "inf", "-inf"])
     if gaps.any():
         raise BiofsError(

@@ -19,18 +19,19 @@ class Tested(NamedTuple):
     """The genes that the arrays describe. They hold NaN for any that the test itself set aside."""
     pvals: Array
     adjusted: Array
-    changes: Array
-    """Genes x the other classes: log2 fold changes against the reference."""
+    changes: Array | None
+    """Genes x the other classes: log2 fold changes against the reference. ``None`` from a test of softened logs."""
     details: dict[str, Any]
 
 
 def bh(measured: Matrix, prepared: Prepared, design: Design) -> Tested:
     # Welch's test has no place for covariates, and no variance for a class of one.
-    plain = design.tested[0] == 1 and np.bincount(design.y).min() > 1
+    plain = not design.is_adjusted and np.bincount(design.y).min() > 1
     columns = np.flatnonzero(prepared.varying)
     pvals, changes = (_welch if plain else _linear_model)(prepared.Z, design, columns)
     details = {"statistic": "Welch" if plain else "linear model F"}
-    return Tested(columns, pvals, stats.false_discovery_control(pvals), changes * prepared.sd[columns, None], details)
+    unscaled = None if _is_softened(prepared) else changes * prepared.sd[columns, None]
+    return Tested(columns, pvals, stats.false_discovery_control(pvals), unscaled, details)
 
 
 def qvalue(measured: Matrix, prepared: Prepared, design: Design) -> Tested:
@@ -55,12 +56,17 @@ def limma(measured: Matrix, prepared: Prepared, design: Design) -> Tested:
     _require_densifiable(measured)
     columns = np.flatnonzero(prepared.varying)
     logs = prepared.zscores(columns) * prepared.sd[columns] + prepared.mean[columns]
-    return _in_r("limma", "moderated t or F", columns, design, logs=logs.T)
+    tested = _in_r("limma", "moderated t or F", columns, design, logs=logs.T)
+    return tested._replace(changes=None) if _is_softened(prepared) else tested
 
 
 TESTS: dict[str, Callable[[Matrix, Prepared, Design], Tested]] = {
     test.__name__: test for test in (qvalue, edger, limma, bh)
 }
+
+
+def _is_softened(prepared: Prepared) -> bool:
+    return prepared.normalisation.scale in ("counts", "linear")
 
 
 def _welch(Z: Matrix, design: Design, columns: Array) -> tuple[Array, Array]:

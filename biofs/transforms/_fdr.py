@@ -16,7 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from biofs._errors import BiofsError, listing, plural, warn
 from biofs._matrix import Array, Matrix
 from biofs.transforms._design import Design
-from biofs.transforms._differential import TESTS
+from biofs.transforms._differential import TESTS, Tested
+from biofs.transforms._fold_changes import fold_changes
 from biofs.transforms._prepare import Prepared, prepare
 
 DEFAULT_FDR = {"qvalue": 0.2, "edger": 0.001, "limma": 0.05, "bh": 0.05}
@@ -46,7 +47,8 @@ class FDRFilter(SelectorMixin, BaseEstimator):
         Whether each column is kept.
     table_
         ``pvals``, ``pvals_adj`` and ``logfoldchanges`` (log2) of each column; NaN for those not tested. Among
-        several classes, the fold change is the largest against the reference.
+        several classes, the fold change is the largest against the reference. Of counts and intensities it is
+        edgeR's or voom's own, or else the ratio of the class means, adjusted for any covariates.
     details_
         ``test``, ``statistic``, ``fdr``, ``covariates``, ``n_tested``, ``n_passed``, ``n_kept``, ``topped_up``;
         ``pi0`` and ``pi0_estimated`` for qvalue; and the versions of ``R`` and its packages, by name.
@@ -83,16 +85,27 @@ class FDRFilter(SelectorMixin, BaseEstimator):
         if sparse.issparse(X):
             X = sparse.csr_array(X, copy=True)
             X.sum_duplicates()
-        details = self.fit_prepared(X, prepare(X), np.unique(y, return_inverse=True)[1], 0, obs).details_
+        codes = np.unique(y, return_inverse=True)[1]
+        details = self.fit_prepared(X, prepare(X), codes, 0, obs, with_changes=True).details_
         if details["topped_up"]:
             passed = plural(details["n_passed"], "gene")
             warn(f"Only {passed} passed an FDR of {details['fdr']:g}, so the best {details['n_kept']} are kept.")
         return self
 
     def fit_prepared(
-        self, measured: Matrix, prepared: Prepared, y: Array, reference: int, obs: pd.DataFrame | None
+        self,
+        measured: Matrix,
+        prepared: Prepared,
+        y: Array,
+        reference: int,
+        obs: pd.DataFrame | None,
+        *,
+        with_changes: bool = False,
     ) -> Self:
-        """Test samples that are already checked and prepared. ``y`` and ``reference`` are class codes."""
+        """Test samples that are already checked and prepared. ``y`` and ``reference`` are class codes.
+
+        Only ``with_changes`` does the table have fold changes, which a filter inside a fold has no use for.
+        """
         test, fdr = self._settings(prepared.normalisation.scale)
         if not prepared.varying.any():
             raise BiofsError("No gene varies between the samples. Check that the right matrix or layer was given.")
@@ -100,9 +113,9 @@ class FDRFilter(SelectorMixin, BaseEstimator):
         design = Design.of(y, reference, obs, covariates)
         tested = TESTS[test](measured, prepared, design)
 
-        largest = np.abs(tested.changes).argmax(axis=1)
-        changes = tested.changes[np.arange(len(largest)), largest]
-        columns = {"pvals": tested.pvals, "pvals_adj": tested.adjusted, "logfoldchanges": changes}
+        columns = {"pvals": tested.pvals, "pvals_adj": tested.adjusted}
+        if with_changes:
+            columns["logfoldchanges"] = _largest_changes(tested, measured, prepared, design)
         self.n_features_in_ = measured.shape[1]
         self.table_ = pd.DataFrame(columns, index=tested.columns).reindex(range(self.n_features_in_))
         pvals, passed = self.table_["pvals"].to_numpy(), self.table_["pvals_adj"].to_numpy() < fdr
@@ -141,3 +154,8 @@ class FDRFilter(SelectorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
         return tags
+
+
+def _largest_changes(tested: Tested, measured: Matrix, prepared: Prepared, design: Design) -> Array:
+    changes = fold_changes(measured, prepared, design)[tested.columns] if tested.changes is None else tested.changes
+    return changes[np.arange(len(changes)), np.nan_to_num(np.abs(changes), nan=-1).argmax(axis=1)]

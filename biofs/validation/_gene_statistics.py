@@ -6,10 +6,7 @@ from scipy.special import stdtr
 
 from biofs._matrix import Array
 from biofs.panel import Fit, Study
-from biofs.transforms import Normalisation
-
-_PRIOR_COUNT = 0.125  # edgeR's
-_FLOOR = 1 / 200  # of the softening, which makes it a hundredth of a typical gene's intensity
+from biofs.transforms._fold_changes import log2_change
 
 
 def gene_statistics(fit: Fit, study: Study) -> pd.DataFrame:
@@ -40,21 +37,10 @@ def gene_statistics(fit: Fit, study: Study) -> pd.DataFrame:
     group = np.nan_to_num(np.abs(auc - 0.5)).argmax(axis=0)
     if len(members) == 2:
         group[:] = 1 - study.reference
-    contrasts = {"logfoldchanges": _log2_change(means, normalisation), "auc": auc, "t": t, "pval_descriptive": pvals}
+    changes = log2_change(means[0], means[1], normalisation)
+    contrasts = {"logfoldchanges": changes, "auc": auc, "t": t, "pval_descriptive": pvals}
     return pd.DataFrame(
         {"group": group}
         | {name: table[group, np.arange(len(group))] for name, table in contrasts.items()}
         | {f"mean_{label}": row for label, row in enumerate(means[0])}
     )
-
-
-def _log2_change(means: Array, normalisation: Normalisation) -> Array:
-    """From the means as measured: the selection's softened log would understate the change of a dim gene."""
-    if normalisation.scale == "none":
-        return np.full(means.shape[1:], np.nan)
-    if normalisation.scale == "counts":
-        # Sparse counts have means far below one, which a whole prior would swamp.
-        means = np.log2(means + _PRIOR_COUNT * np.minimum(means.max(axis=0) / 10, 1))
-    elif normalisation.scale == "linear":
-        means = np.log2(np.maximum(means, _FLOOR * normalisation.softening))
-    return means[0] - means[1]
