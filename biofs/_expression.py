@@ -1,5 +1,6 @@
 """The matrix of an AnnData, checked, in memory, and with one column for each identifier."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
+from biofs._backed import is_on_disk, read_rows
 from biofs._errors import BiofsError, listing
 from biofs._matrix import Array, Matrix, append_means, stored_values, take_columns
 
@@ -34,17 +36,30 @@ class Expression:
 
     @classmethod
     def of(cls, adata: AnnData, layer: str | None = None, rows: Array | None = None) -> "Expression":
-        X = in_memory(adata, layer)
-        if rows is not None and len(rows) < adata.n_obs:
-            X = X[rows]
-        _require_finite(X, adata.var_names)
+        """All samples, or those at some increasing positions. Of a backed matrix, only these are kept in memory."""
+        return cls.reader(adata, layer)(rows)
+
+    @classmethod
+    def reader(cls, adata: AnnData, layer: str | None) -> Callable[[Array | None], "Expression"]:
+        """:meth:`of` as a function of the rows, to go through the samples a part at a time."""
+        stored = _stored(adata, layer)
         if adata.var_names.isna().any():
             raise BiofsError("Some genes have no identifier. Drop them: adata[:, adata.var_names.notna()].")
         column_of, genes = pd.factorize(adata.var_names.astype(str))
-        return cls(X if len(genes) == adata.n_vars else _average_repeats(X, column_of), genes, column_of)
+
+        def read(rows: Array | None) -> "Expression":
+            X = _read(stored, rows)
+            _require_finite(X, adata.var_names)
+            return cls(X if len(genes) == adata.n_vars else _average_repeats(X, column_of), genes, column_of)
+
+        return read
 
 
 def in_memory(adata: AnnData, layer: str | None) -> Matrix:
+    return _read(_stored(adata, layer), None)
+
+
+def _stored(adata: AnnData, layer: str | None) -> Any:
     layers = [name for name in adata.layers if name is not None]
     if layer is not None and layer not in layers:
         raise BiofsError(f"There is no layer {layer!r}. The layers are: {listing(layers)}.")
@@ -53,26 +68,44 @@ def in_memory(adata: AnnData, layer: str | None) -> Matrix:
         raise BiofsError(f"The AnnData has no .X. Set it, or name one of its layers ({listing(layers)}) as layer.")
     if 0 in adata.shape:
         raise BiofsError(f"The AnnData is empty: {adata.n_obs} samples x {adata.n_vars} genes. Check any filters.")
-    X = X.to_memory() if hasattr(X, "to_memory") else X
     if X.dtype.kind not in "biufO":
         raise BiofsError(f"The matrix holds {X.dtype} values, not real numbers. Convert it to floats.")
-    dtype: Any = np.float32 if X.dtype.itemsize <= 4 else np.float64
-    if X.dtype.kind in "iu":
-        X = X if sparse.issparse(X) else np.asarray(X)
-        dtype = np.float32 if stored_values(X).max(initial=0) <= _EXACT_IN_FLOAT32 else np.float64
-    if X.dtype == np.int8 and not sparse.issparse(X):
-        calls = np.ascontiguousarray(X, dtype=dtype)
-        return np.where(calls == _MISSING_CALL, np.float32("nan"), calls)
+    return X
+
+
+def _read(X: Any, rows: Array | None) -> Matrix:
+    if is_on_disk(X):
+        rows = np.arange(X.shape[0]) if rows is None else rows
+        return read_rows(X, rows, _as_floats if hasattr(X, "format") else _dense_floats)
+    if rows is not None and len(rows) < X.shape[0]:
+        X = X[rows]
     if not sparse.issparse(X):
-        try:
-            return np.ascontiguousarray(X, dtype=dtype)
-        except (TypeError, ValueError) as error:
-            raise BiofsError(f"The matrix is not all numbers ({error}). Move text columns to .obs.") from error
-    X = sparse.csr_array(X, dtype=dtype)
+        return _dense_floats(X)
+    rowwise = sparse.csr_array(X)
+    X = sparse.csr_array((_as_floats(rowwise.data), rowwise.indices, rowwise.indptr), X.shape)
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
     return X
+
+
+def _dense_floats(values: Array) -> Array:
+    floats = _as_floats(values)
+    if values.dtype == np.int8:
+        floats[floats == _MISSING_CALL] = np.nan
+    return floats
+
+
+def _as_floats(values: Array) -> Array:
+    """In single precision where that loses nothing."""
+    is_single = values.dtype.itemsize <= 4
+    if values.dtype.kind in "iu":
+        values = np.asarray(values)
+        is_single = max(int(values.max(initial=0)), -int(values.min(initial=0))) <= _EXACT_IN_FLOAT32
+    try:
+        return np.ascontiguousarray(values, dtype=np.float32 if is_single else np.float64)
+    except (TypeError, ValueError) as error:
+        raise BiofsError(f"The matrix is not all numbers ({error}). Move text columns to .obs.") from error
 
 
 def _require_finite(X: Matrix, genes: pd.Index) -> None:

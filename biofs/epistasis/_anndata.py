@@ -4,6 +4,7 @@ import numpy as np
 from anndata import AnnData
 
 from biofs._annotations.labels import Groups, Labels
+from biofs._backed import read_columns
 from biofs._errors import BiofsError, listing
 from biofs._matrix import Array
 from biofs.epistasis import Genotypes
@@ -32,4 +33,4 @@ def genotypes(adata: AnnData, layer: str | None, y: Array, snps: Array | None = 
         )
     if snps is None:
         return Genotypes.pack(X, y, adata.var_names)
-    return Genotypes.pack(X[:, snps], y, adata.var_names[snps])
+    return Genotypes.pack(read_columns(X, snps), y, adata.var_names[snps])

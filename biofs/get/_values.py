@@ -1,7 +1,6 @@
 """Per-gene numbers that are read from the AnnData as it is now, and so follow any subsetting."""
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -9,15 +8,19 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from biofs._annotations.labels import _encode
-from biofs._annotations.results import stored_result
+from biofs._annotations.labels import labels_now
+from biofs._annotations.results import FDR_COLUMNS, FDR_KEY, column_prefix, stored_result
+from biofs._annotations.task import stored_groups
 from biofs._errors import BiofsError, listing, require_number
 from biofs._expression import Expression, symbols_of
+from biofs._matrix import Array
 from biofs.get._selection import current_symbols, panel, selection
 from biofs.transforms import Normalisation
+from biofs.transforms._normalise import _BLOCK_ROWS
 from biofs.transforms._scale import resolve_scale
 
 Genes = int | str | Iterable[str] | None
+_MAX_PARTS = 8  # each takes a pass over a CSC matrix
 
 
 def expression(adata: AnnData, genes: Genes = None, *, key: str = "selected") -> pd.DataFrame:
@@ -31,14 +34,13 @@ def expression(adata: AnnData, genes: Genes = None, *, key: str = "selected") ->
         Identifiers or symbols of any genes, or how many of the panel's first to take. ``None`` is the whole panel,
         less any genes that have since been dropped from ``adata``.
     """
-    params, fitted = selection(adata, key)["params"], panel(adata, key=key)
+    result, fitted = selection(adata, key), panel(adata, key=key)
+    params = result["params"]
     names = _identifiers(adata, genes, fitted.genes)
     classes = _classes(adata.obs, params, [fitted.reference, *fitted.classes])
     rows = np.flatnonzero(classes.notna())
-    data = Expression.of(adata, params.get("layer"), rows)
-    codes = classes.codes[rows].astype(np.intp)
-    normalisation, anchors = Normalisation.learn(data.X, resolve_scale(data.X, params["scale"]), codes)
-    logs = normalisation.to_log(normalisation.corrected(data.X, data.genes.get_indexer(names), anchors))
+    read, codes = Expression.reader(adata, params.get("layer")), classes.codes[rows].astype(np.intp)
+    logs, normalisation = _logs(read, rows, codes, names, result)
     shift, unit = _unit(normalisation)
     index = pd.MultiIndex.from_arrays(
         [adata.obs_names[rows], classes[rows].remove_unused_categories()], names=["sample", "class"]
@@ -46,6 +48,22 @@ def expression(adata: AnnData, genes: Genes = None, *, key: str = "selected") ->
     table = pd.DataFrame(logs + shift, index, pd.Index(names, name="gene"))
     table.attrs["unit"] = unit
     return table
+
+
+def _logs(
+    read: Callable[[Array], Expression], rows: Array, y: Array, genes: list[str], result: Mapping[str, Any]
+) -> tuple[Array, Normalisation]:
+    """The normalisation is learnt from a few thousand samples and treats each alone, so a part at a time will do."""
+    step = -(-len(rows) // _BLOCK_ROWS)
+    typical = read(rows[::step])
+    scale = resolve_scale(typical.X, result["params"]["scale"])
+    if step > 1 and scale != result["data"]["scale"]:  # the data have changed, or the other samples tipped it
+        scale = resolve_scale(read(rows).X, result["params"]["scale"])
+    normalisation, anchors = Normalisation.learn(typical.X, scale, y[::step])
+    columns = typical.genes.get_indexer(genes)
+    parts = [typical] if step == 1 else map(read, np.array_split(rows, min(step, _MAX_PARTS)))
+    values = np.vstack([normalisation.corrected(part.X, columns, anchors) for part in parts])
+    return normalisation.to_log(values), normalisation
 
 
 def _identifiers(adata: AnnData, genes: Genes, chosen: list[str]) -> list[str]:
@@ -81,21 +99,8 @@ def labels_changed(adata: AnnData, key: str) -> bool:
 
 
 def _classes(obs: pd.DataFrame, params: Mapping[str, Any], order: list[Any]) -> pd.Categorical:
-    """Unlike for a new selection, a class may by now have one sample or none."""
-    order, column = list(dict.fromkeys(order)), params["groupby"]
-    if column not in obs:
-        raise BiofsError(f"The label column {column!r} is no longer in .obs. Put it back, or select again.")
-    groups = json.loads(params.get("groups") or "[]")
-    renamed = {} if groups and isinstance(groups[0], list) else {str(name): str(name) for name in order}
-    for left, right in [] if renamed else groups:
-        merges = isinstance(right, list)
-        new = left if merges or right is None else right
-        renamed |= {str(old): str(new) for old in (right if merges else [left])}
-    codes, found = _encode(obs[column])
-    positions = pd.Index(map(str, order)).get_indexer([renamed.get(str(name)) for name in found])
-    if not (positions >= 0).any():
-        raise BiofsError(f"No sample in {column!r} is any longer labelled {listing(order)}. Select again.")
-    return pd.Categorical.from_codes(np.append(positions, -1)[codes], order)
+    order = list(dict.fromkeys(order))
+    return pd.Categorical.from_codes(labels_now(obs, params["groupby"], stored_groups(params), order), order)
 
 
 def _unit(normalisation: Normalisation) -> tuple[float, str]:
@@ -108,14 +113,13 @@ def _unit(normalisation: Normalisation) -> tuple[float, str]:
     return 0.0, "Log expression" if normalisation.scale == "log" else "Value"
 
 
-def differential(adata: AnnData, *, key: str = "fdr_pass") -> pd.DataFrame:
+def differential(adata: AnnData, *, key: str = FDR_KEY) -> pd.DataFrame:
     """The genes that ``pp.fdr_filter`` tested, best first.
 
     The columns are ``symbol``, ``logfoldchanges``, ``pvals``, ``pvals_adj`` and ``passed``.
     """
     stored_result(adata, key, "pp.fdr_filter")
-    prefix = "" if key == "fdr_pass" else f"{key}_"
-    columns = {prefix + name: name for name in ("logfoldchanges", "pvals", "pvals_adj")} | {key: "passed"}
+    columns = {column_prefix(key) + name: name for name in sorted(FDR_COLUMNS)} | {key: "passed"}
     if lost := [name for name in columns if name not in adata.var]:
         raise BiofsError(f".var no longer has {listing(lost)}. Run biofs.pp.fdr_filter again.")
     table = adata.var.loc[~adata.var_names.duplicated(), list(columns)].rename(columns=columns).rename_axis("gene")

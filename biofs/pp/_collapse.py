@@ -1,21 +1,23 @@
 """One variable for each gene."""
 
 from copy import deepcopy
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from biofs._errors import BiofsError, listing, plural
+from biofs._annotations.results import result_keys
+from biofs._errors import BiofsError, plural, require_choice
 from biofs._expression import in_memory, require_anndata, symbols_of
-from biofs._matrix import Array, Matrix, dense, stored_values, take_columns
+from biofs._interrupts import batches
+from biofs._matrix import Array, Matrix, has_gaps, take_columns
 from biofs._settings import note
 from biofs.io._genes import SEVERAL
 from biofs.transforms._scale import detect_scale
 
 _METHODS = ("auto", "mean", "median", "max", "sum")
+_OPERATIONS_PER_VALUE = 100
 
 
 def collapse(adata: AnnData, *, method: str = "auto", keep_ambiguous: bool = False) -> AnnData:
@@ -36,6 +38,7 @@ def collapse(adata: AnnData, *, method: str = "auto", keep_ambiguous: bool = Fal
     -------
     A new AnnData named by symbol, with ``.X`` and every layer merged. ``.var`` holds ``symbol``, ``entrez_id``,
     ``probes`` and ``n_probes``. Probes without a symbol are dropped, and so are results that refer to probes.
+    A sparse matrix stays sparse.
 
     Examples
     --------
@@ -46,8 +49,7 @@ def collapse(adata: AnnData, *, method: str = "auto", keep_ambiguous: bool = Fal
     0   2.0   7.0
     """
     require_anndata(adata)
-    if method not in _METHODS:
-        raise BiofsError(f"method is {method!r}. Use one of {listing(_METHODS)}.")
+    require_choice("method", method, _METHODS)
     results = _stored_results(adata)
     symbols = symbols_of(adata.var)
     named = symbols != ""
@@ -82,26 +84,31 @@ def collapse(adata: AnnData, *, method: str = "auto", keep_ambiguous: bool = Fal
 
 def _stored_results(adata: AnnData) -> list[str]:
     """Dropping them would hide from ``tl.select`` that the probes were chosen with the labels, so that is refused."""
-    results = {key: value for key, value in adata.uns.items() if _is_result(value)}
-    for key, result in results.items():
-        if adata.n_vars < result.get("data", {}).get("n_vars", 0):
+    results = result_keys(adata)
+    for key in results:
+        if adata.n_vars < adata.uns[key].get("data", {}).get("n_vars", 0):
             raise BiofsError(
                 f"These data were cut down after the result {key!r} saw the labels, which would bias any later "
                 f"estimate. Collapse the full data. If the labels played no part in the cut, delete adata.uns[{key!r}]."
             )
-    return list(results)
-
-
-def _is_result(value: Any) -> bool:
-    return isinstance(value, dict) and str(value.get("tool")).startswith("biofs.")
+    return results
 
 
 def _merge(X: Matrix, gene_of: Array, method: str) -> Matrix:
-    if sparse.issparse(X) and method in ("sum", "mean") and not np.isnan(stored_values(X)).any():
-        weights = np.ones(len(gene_of)) if method == "sum" else 1 / np.bincount(gene_of)[gene_of]
-        return X @ sparse.csr_array((weights.astype(X.dtype), (np.arange(len(gene_of)), gene_of)))
-    groups = pd.DataFrame(dense(X).T).groupby(gene_of)
-    return np.array((groups.sum(min_count=1) if method == "sum" else groups.agg(method)).to_numpy().T, order="C")
+    if not sparse.issparse(X):
+        groups = pd.DataFrame(X.T).groupby(gene_of)
+        return np.array((groups.sum(min_count=1) if method == "sum" else groups.agg(method)).to_numpy().T, order="C")
+    n_probes = np.bincount(gene_of)[gene_of]
+    if (method in ("sum", "mean") and not has_gaps(X)) or n_probes.max() == 1:
+        weights = 1 / n_probes if method == "mean" else np.ones(len(gene_of))
+        places = np.array([np.arange(len(gene_of)), gene_of], np.int32)  # SciPy would widen the indices of X to match
+        return X @ sparse.csr_array((weights.astype(X.dtype), places))
+    # Only the probes that share a gene are made dense, and a few samples at a time.
+    alone, shared = np.flatnonzero(n_probes == 1), np.flatnonzero(n_probes > 1)
+    blocks = (X[rows][:, shared].toarray() for rows in batches(X.shape[0], _OPERATIONS_PER_VALUE * len(shared)))
+    merged = sparse.vstack([sparse.csr_array(_merge(block, gene_of[shared], method)) for block in blocks])
+    order = np.argsort(np.r_[gene_of[alone], np.unique(gene_of[shared])])
+    return sparse.hstack([X[:, alone], merged], format="csr")[:, order]
 
 
 def _gene_rows(var: pd.DataFrame, gene_of: Array, genes: Array) -> pd.DataFrame:

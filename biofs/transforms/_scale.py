@@ -7,7 +7,7 @@ from scipy import sparse
 
 from biofs._errors import BiofsError
 from biofs._kernels.moments import describe_samples
-from biofs._matrix import Array, Matrix, dense, stored_values
+from biofs._matrix import Array, Matrix, column_blocks, stored_values
 
 SCALE_NAMES = {
     "counts": "counts",
@@ -50,7 +50,8 @@ def detect_scale(X: Matrix) -> str:
             mostly_zeros = np.median(mean) < 1 and greatest.max() > _COPY_NUMBER_CEILING
             large = greatest.max() > _SCORE_CEILING or mostly_zeros
         else:  # one column of ages does not make a table of scores into counts
-            large = np.median(np.nan_to_num(dense(X)).max(axis=0)) > _SCORE_CEILING
+            peaks = np.concatenate([np.nan_to_num(block).max(axis=0) for _, block in column_blocks(X)])
+            large = np.median(peaks) > _SCORE_CEILING
         if not large:
             return "none"
         # Whole-number intensities are negative here and there, or were clipped to a floor.
