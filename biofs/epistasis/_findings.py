@@ -9,13 +9,15 @@ import pandas as pd
 from scipy import special
 
 from biofs._errors import require_choice, require_number
+from biofs._interrupts import batches
 from biofs._matrix import Array
 from biofs.epistasis._genotypes import Genotypes
 from biofs.epistasis._statistics import interaction_test, is_sparse, joint_test, largest_r2, log_pvals, williams_factor
 
+TUPLE_NOUNS = {2: "pair", 3: "triple", 4: "quadruple"}
 _TESTS = ("joint", "interaction")
 _LD_R2 = 0.2
-_CELLS_PER_CALL = 50_000  # so that even fits that converge slowly return within a second
+_OPERATIONS_PER_CELL = 2000  # of a fit that converges slowly
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,8 @@ class Findings:
 
 
 def _batches(data: Genotypes, tuples: Array) -> Iterator[Array]:
-    step = max(_CELLS_PER_CALL // (3 ** tuples.shape[1] * len(data.class_sizes)), 1)
-    return (data.tables(tuples[first : first + step]) for first in range(0, len(tuples), step))
+    n_cells = 3 ** tuples.shape[1] * len(data.class_sizes)
+    return (data.tables(tuples[part]) for part in batches(len(tuples), _OPERATIONS_PER_CELL * n_cells))
 
 
 def _test(data: Genotypes, tables: Array, name: str) -> tuple[Array, Array, Array]:

@@ -8,13 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from biofs._errors import BiofsError, listing
+from biofs._interrupts import batches
 from biofs._kernels.genotypes import count_tables
 from biofs._matrix import Array
 from biofs.epistasis._statistics import joint_test, log_pvals
 
 MISSING = -127
 """A missing call in a matrix of integers. In one of floats it is NaN."""
-_CALLS_PER_BLOCK = 2**22
+_OPERATIONS_PER_VALUE = 25
 _CLASS_PADDING = 256  # the kernels take four words at a time
 
 
@@ -40,9 +41,7 @@ class Genotypes:
         X = sparse.csc_array(X) if sparse.issparse(X) else X
         n_snps, starts, in_use = X.shape[1], edges // 64, np.packbits(rows >= 0)
         bits, counts = np.empty((n_snps, 3, starts[-1]), np.uint64), np.empty((n_snps, len(sizes), 3), np.int32)
-        step = max(_CALLS_PER_BLOCK // max(len(rows), len(y)), 1)
-        for first in range(0, n_snps, step):
-            block = slice(first, first + step)
+        for block in batches(n_snps, _OPERATIONS_PER_VALUE * max(len(rows), len(y))):
             calls = _as_calls(X[:, block], (range(n_snps) if names is None else names)[block]).take(rows, axis=1)
             for genotype in range(3):
                 bits[block, genotype] = (np.packbits(calls == genotype, axis=1) & in_use).view(np.uint64)

@@ -7,6 +7,7 @@ from math import comb
 import numpy as np
 
 from biofs._errors import BiofsError, require_number
+from biofs._interrupts import checkpoint
 from biofs._kernels.evolution import breed, visit
 from biofs._matrix import Array
 from biofs._settings import progress
@@ -83,6 +84,7 @@ class HGDE:
         trials = np.sort([random.choice(n_snps, order, replace=False) for _ in range(size)]).astype(np.int32)
         population, fitness = trials.copy(), np.zeros(size)
         for spent in progress(range(0, budget, size), -(-budget // size), "HGDE"):
+            checkpoint()
             trials, before = trials[: budget - spent], n_visited
             n_visited = visit(trials, n_snps, visited, before, slots, nodes, path, bool(self.history), random)
             scores = joint_test(data.tables(trials), n_samples)

@@ -8,9 +8,10 @@ from math import comb
 
 import numpy as np
 
+from biofs._interrupts import checkpoint
 from biofs._kernels.genotypes import screen
 from biofs._matrix import Array
-from biofs._parallel import checkpoint, run_tasks
+from biofs._parallel import run_tasks
 from biofs.epistasis._findings import Findings, Goal
 from biofs.epistasis._genotypes import Genotypes
 

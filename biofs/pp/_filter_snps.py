@@ -8,13 +8,14 @@ from anndata import AnnData
 
 from biofs._errors import BiofsError, plural, require_number
 from biofs._expression import require_anndata
+from biofs._interrupts import batches, interruptible
 from biofs._kernels.association import hardy_weinberg
 from biofs._matrix import Array
 from biofs._settings import note
 from biofs.epistasis._anndata import genotypes
 
 _NOT_DIPLOID = r"(?i)(chr)?(x|y|mt?)"
-_SNPS_PER_CALL = 2000
+_OPERATIONS_PER_SAMPLE = 10
 
 
 def filter_snps(
@@ -70,8 +71,8 @@ def filter_snps(
     called, copies = counts.sum(axis=1), counts @ [0, 1, 2]
     maf = np.minimum(copies, 2 * called - copies) / np.maximum(2 * called, 1)
     missing = (adata.n_obs - called) / adata.n_obs
-    blocks = np.array_split(by_group[:, 0].copy(), -(-adata.n_vars // _SNPS_PER_CALL))
-    hwe = np.concatenate([hardy_weinberg(block) for block in blocks])
+    parts = batches(adata.n_vars, _OPERATIONS_PER_SAMPLE * adata.n_obs)
+    hwe = interruptible(lambda: np.concatenate([hardy_weinberg(by_group[part, 0].copy()) for part in parts]))
     if "chromosome" in adata.var:
         hwe[_not_diploid(adata.var["chromosome"])] = np.nan
     failures = {"rare": maf < min_maf, "often missing": missing > max_missing, "out of equilibrium": hwe < min_hwe_pval}

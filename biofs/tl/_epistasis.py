@@ -12,15 +12,16 @@ from anndata import AnnData
 
 from biofs._annotations.labels import Groups
 from biofs._annotations.results import header, require_writable, write_result
-from biofs._annotations.task import to_json
+from biofs._annotations.task import storable_groups
 from biofs._errors import BiofsError, listing, plural, require_choice
+from biofs._interrupts import interruptible
 from biofs._settings import note, settings
 from biofs.epistasis import HGDE, Genotypes, Goal, scan, scan_is_quick
 from biofs.epistasis._anndata import genotypes, phenotypes
+from biofs.epistasis._findings import TUPLE_NOUNS
 from biofs.tl._recipes import Seed, as_seed
 
 _TOOL = "tl.epistasis"
-_NOUNS = {2: "pair", 3: "triple", 4: "quadruple"}
 _SIGNS = {
     "sparse": " Its table is sparse, so the p-value may be too small.",
     "in_ld": " Its SNPs are in linkage disequilibrium.",
@@ -107,17 +108,19 @@ def epistasis(
         require_choice("method", method := str(method).lower(), ("auto", "exhaustive", "hgde"))
     hgde = method if isinstance(method, HGDE) else HGDE()
     hgde = hgde if budget is None else replace(hgde, budget=budget)
-    groups = list(groups) if isinstance(groups, Iterable) and not isinstance(groups, str | Mapping) else groups
+    groups, groups_text = storable_groups(groups)
     labels, y = phenotypes(adata, groupby, groups)
     _require_snps(adata.var_names, order)
     data = genotypes(adata, layer, y)
 
     scanning = _scans(method, hgde, data, order)
-    findings = scan(data, goal, n_jobs) if scanning else hgde.search(data, goal, seed)
+    # Kernels stay off the main thread, where a Ctrl-C in the midst of compiling would leave numba broken.
+    findings = scan(data, goal, n_jobs) if scanning else interruptible(lambda: hgde.search(data, goal, seed))
+    tests, own_pvals = interruptible(lambda: (findings.table(data), data.own_pvals()))
 
-    names, own_pvals, n_tuples = adata.var_names.to_numpy(dtype=object), data.own_pvals(), comb(data.n_snps, order)
+    names, n_tuples = adata.var_names.to_numpy(dtype=object), comb(data.n_snps, order)
     members = list(enumerate(findings.tuples.T, 1))
-    table = pd.DataFrame({f"snp_{i}": names[snps] for i, snps in members}).join(findings.table(data))
+    table = pd.DataFrame({f"snp_{i}": names[snps] for i, snps in members}).join(tests)
     search = {
         "method": "exhaustive" if scanning else "hgde",
         "n_tuples": n_tuples if n_tuples < 2**63 else float(n_tuples),
@@ -133,9 +136,7 @@ def epistasis(
         "params": asdict(goal)
         | {
             "groupby": labels.column,
-            "groups": None
-            if groups is None
-            else to_json(list(groups.items()) if isinstance(groups, Mapping) else groups),
+            "groups": groups_text,
             "layer": layer,
             "method": method if isinstance(method, str) else "hgde",
             "hgde": None if scanning else asdict(hgde) | {"budget": hgde.budget_for(data.n_snps)},
@@ -165,11 +166,11 @@ def _scans(method: str | HGDE, hgde: HGDE, data: Genotypes, order: int) -> bool:
     if method == "exhaustive" or (method == "auto" and scan_is_quick(data, order)):
         return True
     if hgde.budget_for(data.n_snps) >= comb(data.n_snps, order):
-        note(f"HGDE's budget covers every {_NOUNS[order]}, so all are scanned.")
+        note(f"HGDE's budget covers every {TUPLE_NOUNS[order]}, so all are scanned.")
         return True
     if method == "auto":
         note(
-            f"Scanning all {comb(data.n_snps, order):,} {_NOUNS[order]}s would take long, so HGDE searches them. "
+            f"Scanning all {comb(data.n_snps, order):,} {TUPLE_NOUNS[order]}s would take long, so HGDE searches them. "
             "It can miss effects without a marginal signal; the method 'exhaustive' cannot."
         )
     return False
@@ -177,7 +178,7 @@ def _scans(method: str | HGDE, hgde: HGDE, data: Genotypes, order: int) -> bool:
 
 def _summary(result: Mapping[str, Any], classes: Iterable[object]) -> list[str]:
     params, search, data, table = (result[part] for part in ("params", "search", "data", "tuples"))
-    noun, best, numbers = _NOUNS[params["order"]], table.iloc[0], range(1, params["order"] + 1)
+    noun, best, numbers = TUPLE_NOUNS[params["order"]], table.iloc[0], range(1, params["order"] + 1)
     pval = f"p = {best['pval']:.2g}" if best["pval"] > 1e-300 else f"log10 p = {best['log10_pval']:.0f}"
     snps, signs = " x ".join(str(best[f"snp_{i}"]) for i in numbers), "".join(_SIGNS[s] for s in _SIGNS if best[s])
     sizes = ", ".join(f"{name} {size}" for name, size in zip(classes, data["class_sizes"], strict=True))
