@@ -1,6 +1,8 @@
 """The command line. Its modules import the library only when they run, so that ``--help`` is instant."""
 
 import argparse
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -21,6 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for module in iter_modules(_commands.__path__):
         import_module(f"{_commands.__name__}.{module.name}").register(commands)
     options = parser.parse_args(arguments)
+    if arguments is None:  # the process is ours
+        _spare_the_collector()
     try:
         with warnings.catch_warnings(), workers(options):
             warnings.showwarning = lambda message, *_, **__: print(f"biofs: warning: {message}", file=sys.stderr)
@@ -31,3 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("biofs: interrupted", file=sys.stderr)
         return 130
+
+
+def _spare_the_collector() -> None:
+    """Full collections, during the imports and at exit, find next to nothing and take a fifth of a short run."""
+    gc.set_threshold(*gc.get_threshold()[:2], 200)
+    atexit.register(gc.freeze)
