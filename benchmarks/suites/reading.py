@@ -1,18 +1,17 @@
-"""``biofs.read`` against the readers of pandas and scanpy."""
+"""``biofs.read`` against pandas, scanpy, pyarrow and polars, each up to an AnnData of floats."""
 
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Iterator
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import scanpy
 
 import biofs
 from benchmarks.common import Row, race, seconds
+from benchmarks.readers import Peers, text_peers, workbook_peers
 from biofs._matrix import Array
 
 
@@ -30,13 +29,11 @@ def run(data: Path) -> Iterator[Row]:
             ]
         ):
             table.to_csv(path := Path(folder) / f"{index}.tsv", sep="\t")
-            yield from _races(name, path, _text_peers(path))
+            yield from _races(name, path, text_peers(path))
         counts.iloc[:5_000, :60].to_excel(path := Path(folder) / "counts.xlsx")
-        engines = ("openpyxl", "calamine")
-        peers = {f"`pandas.read_excel`, {e}": partial(pd.read_excel, path, index_col=0, engine=e) for e in engines}
-        yield from _races("60 x 5,000 counts, xlsx", path, peers)
+        yield from _races("60 x 5,000 counts, xlsx", path, workbook_peers(path))
     for path in (data / "counts" / "tcga_brca_tumour_normal_counts.tsv.gz", data / "formats" / "Colon.txt"):
-        yield from _races(path.name, path, _text_peers(path))
+        yield from _races(path.name, path, text_peers(path))
 
 
 def _table(values: Array) -> pd.DataFrame:
@@ -44,16 +41,9 @@ def _table(values: Array) -> pd.DataFrame:
     return pd.DataFrame(values, [f"ENSG{i:011}" for i in genes], [f"S{i}" for i in samples])
 
 
-def _text_peers(path: Path) -> dict[str, Callable[[], Any]]:
-    def with_pandas(engine: Any) -> Array:
-        return pd.read_csv(path, sep="\t", index_col=0, engine=engine).to_numpy(np.float64)
-
-    engines = ["c", "pyarrow"] if find_spec("pyarrow") else ["c"]
-    peers: dict[str, Callable[[], Any]] = {f"`pandas.read_csv`, {e}": partial(with_pandas, e) for e in engines}
-    return peers | {"`scanpy.read_text`": partial(scanpy.read_text, path, "\t", first_column_names=True)}
-
-
-def _races(name: str, path: Path, peers: dict[str, Any]) -> Iterator[Row]:
+def _races(name: str, path: Path, peers: Peers) -> Iterator[Row]:
     ours = seconds(partial(biofs.read, path))
     for peer, work in peers.items():
-        yield race("`biofs.read`", name, peer, ours, seconds(work, warm_up=False))
+        with warnings.catch_warnings(action="ignore"):  # of repeated names
+            theirs = seconds(work)
+        yield race("`biofs.read`", name, peer, ours, theirs)

@@ -1,0 +1,1 @@
+"""What the suites ``sizes`` and ``sizes_searches`` share."""
