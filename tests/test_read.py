@@ -1,6 +1,11 @@
+import _thread
 import gzip
+import signal
+import threading
+import time
 from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import anndata
 import joblib
@@ -156,6 +161,27 @@ def test_a_workbook_mixes_numbers_with_text_that_spells_them():
     adata = read("table.xlsx")
     np.testing.assert_array_equal(adata.X, [[0.1, np.nan, 1e-300], [2.5, np.nan, 3]])
     assert (list(adata.obs_names), list(adata.var_names)) == (["a", "2"], ["7", "2024-09-01", 'x\t"y"'])
+
+
+def test_ctrl_c_is_heard_while_a_worksheet_loads(monkeypatch):
+    heard = threading.Event()
+
+    def load(name, **options):
+        assert threading.current_thread() is not threading.main_thread()  # there, compiled code would hear nothing
+        _thread.interrupt_main()
+        heard.wait(60)
+
+    book = SimpleNamespace(sheet_names=["one"], get_sheet_by_name=load)
+    monkeypatch.setattr("biofs.io.tables.workbook.CalamineWorkbook", SimpleNamespace(from_filelike=lambda _: book))
+    GENES.to_excel("table.xlsx")
+    before, start = signal.signal(signal.SIGINT, signal.default_int_handler), time.monotonic()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            biofs.read("table.xlsx")
+    finally:
+        heard.set()
+        signal.signal(signal.SIGINT, before)
+    assert time.monotonic() - start < 2
 
 
 def test_an_unnamed_id_is_no_feature():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from biofs import BiofsError
 from biofs._kernels import fields
-from biofs.io._text import open_bytes, open_text
+from biofs.io._text import open_bytes, open_text, view_of
 from biofs.io.tables.grid import TextGrid
 
 
@@ -100,3 +100,11 @@ def test_one_long_line_does_not_fill_the_memory():
 
 def test_a_comma_is_decimal_only_where_it_does_not_separate():
     assert TextGrid(b' 1, 2,"3,5",4 ,5', "text", ",").values.tolist() == [[1, 2, 3.5, 4, 5]]
+
+
+@pytest.mark.parametrize("size", [0, 1, 2**20, 3 * 2**20 + 1])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_view_holds_the_whole_file(size, pack, tmp_path):
+    content = np.random.default_rng(0).bytes(size)
+    (path := tmp_path / "file").write_bytes(pack(content))
+    assert bytes(view_of(path)) == content

@@ -17,7 +17,7 @@ from biofs._files import PathLike
 from biofs._settings import note, settings
 from biofs.io import _classes, geo
 from biofs.io._sample_sheet import SampleSheet
-from biofs.io._text import content_of, unpacked
+from biofs.io._text import unpacked, view_of
 from biofs.io.tables.files import read_table
 from biofs.io.tables.gct import read_cls
 from biofs.io.tables.htseq import read_htseq
@@ -106,7 +106,7 @@ def read(
         adata, declared = read_htseq(file, Path(obs).expanduser() if isinstance(obs, str | os.PathLike) else None), None
     else:
         listed = sheet.words if isinstance(sheet, SampleSheet) else set()
-        adata, declared = read_table(content_of(file), source, options, label, listed)
+        adata, declared = read_table(view_of(file), source, options, label, listed)
     _describe(adata, source)
     if sheet is None:
         label = declared if label is None else label

@@ -1,6 +1,7 @@
 """Opening input files, plain or gzipped, within a size limit."""
 
 import io
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, TextIO
 
+import numpy as np
 from isal import igzip, isal_zlib
 
 from biofs._errors import BiofsError
@@ -23,7 +25,7 @@ _BLOCK, _BUFFER = 2**20, 2**16
 
 @contextmanager
 def open_bytes(path: PathLike, *, limit: int = MAX_BYTES) -> Iterator["io.BufferedReader[Any]"]:
-    """A stream of the file's content, unpacked if it is gzipped. It cannot seek."""
+    """A stream of the file's content, unpacked if it is gzipped. Then it cannot seek."""
     file = Path(path).expanduser()
     if not file.is_file():
         raise BiofsError(f"There is no file {path}. Check the path.")
@@ -40,6 +42,17 @@ def open_bytes(path: PathLike, *, limit: int = MAX_BYTES) -> Iterator["io.Buffer
 def content_of(path: PathLike) -> bytes:
     with open_bytes(path) as stream:
         return stream.read()
+
+
+def view_of(path: PathLike) -> memoryview:
+    """The content of a file that may be large. NumPy's huge pages fill several times quicker than ``bytes``."""
+    with open_bytes(path) as stream:
+        if not stream.seekable():
+            return memoryview(stream.read())
+        view, size = np.empty(os.fstat(stream.fileno()).st_size, np.uint8).data, 0
+        while count := stream.readinto(view[size : size + _BLOCK]):  # Ctrl-C is heard in between
+            size += count
+        return view[:size].toreadonly()
 
 
 @contextmanager

@@ -16,7 +16,7 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
-    data: bytes, source: str, options: TableOptions, label: str | None, listed: set[str]
+    data: memoryview, source: str, options: TableOptions, label: str | None, listed: set[str]
 ) -> tuple[AnnData, str | None]:
     """The data, and the column of classes if the format declares one."""
     start = _first_line(data)
@@ -25,7 +25,7 @@ def read_table(
         return read_gct(data, source, options.decimal), None
     if start.lower().startswith(b"@relation"):
         options.refuse_all_but(source, "id_column", "annotations")
-        table, declared = arff_table(data, source)
+        table, declared = arff_table(bytes(data), source)
         aside = (*options.annotations, *filter(None, [declared]))
         options = replace(options, orientation="samples_in_rows", annotations=aside)
         return table_to_anndata(table, options, label, listed), declared
@@ -33,16 +33,16 @@ def read_table(
     return table_to_anndata(table, options, label, listed), None
 
 
-def grid_of(data: bytes, source: str, worksheet: str | None = None, *, of_numbers: bool) -> Grid:
-    if not data.startswith(_WORKBOOK_SIGNATURES):
+def grid_of(data: bytes | memoryview, source: str, worksheet: str | None = None, *, of_numbers: bool) -> Grid:
+    if bytes(data[:4]) not in _WORKBOOK_SIGNATURES:
         TableOptions(worksheet=worksheet).refuse_all_but(source)
         return TextGrid(data, source)
     from biofs.io.tables.workbook import worksheet_grid
 
-    return worksheet_grid(data, source, worksheet, of_numbers=of_numbers)
+    return worksheet_grid(bytes(data), source, worksheet, of_numbers=of_numbers)
 
 
-def _first_line(data: bytes) -> bytes:
+def _first_line(data: memoryview) -> bytes:
     """The first line that is neither blank nor an ARFF comment."""
-    found = re.search(rb"^[ \t]*([^%\s][^\r\n]*)", data[: 2**16].removeprefix(b"\xef\xbb\xbf"), re.MULTILINE)
+    found = re.search(rb"^[ \t]*([^%\s][^\r\n]*)", bytes(data[: 2**16]).removeprefix(b"\xef\xbb\xbf"), re.MULTILINE)
     return found[1] if found else b""

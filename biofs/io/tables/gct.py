@@ -16,7 +16,7 @@ from biofs.io.tables.table import Table
 from biofs.io.tables.values import annotations, as_categories, matrix
 
 
-def read_gct(data: bytes, source: str, decimal: str | None) -> AnnData:
+def read_gct(data: memoryview, source: str, decimal: str | None) -> AnnData:
     grid = TextGrid(data, source, "\t")
     rows = np.flatnonzero(grid.kinds_by_row()[EMPTY] < grid.kinds.shape[1])
     sizes = " ".join(grid.texts(rows[1:2], range(min(4, grid.kinds.shape[1]))).ravel()).split()

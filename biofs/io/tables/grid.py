@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from abc import ABC, abstractmethod
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +22,7 @@ NUMBERS = [fields.WHOLE, fields.POINT, fields.COMMA, fields.GROUPED]
 _BYTES_PER_CALL, _CELLS_PER_CALL = 2**25, 2**18
 _MAX_THREADS = 8
 _PEEKED_ROWS = 40
-_NEVER_IN_UTF8 = 0xFF
+_LAST_ASCII, _NEVER_IN_UTF8 = 0x7F, 0xFF
 _COMMENTS = re.compile(rb"(?:#[^\r\n]*+[\r\n]++)++")
 
 
@@ -68,17 +69,23 @@ class TextGrid(Grid):
     """Delimited text. Rows are the lines that hold anything."""
 
     def __init__(
-        self, data: bytes, source: str, separator: str | None = None, *, quote: str | None = '"', first_line: int = 1
+        self,
+        data: bytes | memoryview,
+        source: str,
+        separator: str | None = None,
+        *,
+        quote: str | None = '"',
+        first_line: int = 1,
     ) -> None:
-        if not data.isascii():
-            data = data.removeprefix(b"\xef\xbb\xbf")
+        if np.frombuffer(data, np.uint8).max(initial=0) > _LAST_ASCII:
+            data = memoryview(data)[len(BOM_UTF8) :] if data[: len(BOM_UTF8)] == BOM_UTF8 else data
             with decoding(source):
-                data.decode()
+                str(data, "utf-8")
         self.source, self._quote = source, ord(quote) if quote else _NEVER_IN_UTF8
         self._data = _terminated(data)
         self.separator = separator or self._likeliest_separator(found.end() if (found := _COMMENTS.match(data)) else 0)
         if self.separator == " ":
-            self._data = _terminated(b"\n".join(b" ".join(line.split()) for line in data.splitlines()))
+            self._data = _terminated(b"\n".join(b" ".join(line.split()) for line in bytes(data).splitlines()))
         self._rows = self._split(first_line)
         self.widths, self.lines = self._rows[:, 1], self._rows[:, 2]
         self.commented = self._data[self._rows[:, 0]] == ord("#")
@@ -160,8 +167,8 @@ def _in_blocks(work: Callable[[slice], None], n_rows: int, width: int) -> None:
         list(threads.map(work, blocks(n_rows, width)))
 
 
-def _terminated(data: bytes) -> Array:
-    return np.frombuffer(data if data.endswith(b"\n") else data + b"\n", np.uint8)
+def _terminated(data: bytes | memoryview) -> Array:
+    return np.frombuffer(data if data[-1:] == b"\n" else b"".join([data, b"\n"]), np.uint8)
 
 
 def _tally(kinds: Array) -> tuple[Array, Array]:

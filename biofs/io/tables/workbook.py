@@ -15,6 +15,7 @@ from openpyxl.utils import column_index_from_string
 from python_calamine import CalamineError, CalamineWorkbook
 
 from biofs._errors import BiofsError, listing
+from biofs._interrupts import interruptible
 from biofs._kernels.fields import POINT, WHOLE
 from biofs._matrix import Array
 from biofs._settings import note
@@ -34,7 +35,7 @@ def worksheet_grid(data: bytes, source: str, worksheet: str | None, *, of_number
         if worksheet is not None and worksheet not in book.sheet_names:
             raise BiofsError(f"{source} has no worksheet {worksheet!r}. It has: {listing(book.sheet_names, 30)}.")
         names = [worksheet] if worksheet else book.sheet_names
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+        sheets = interruptible(lambda: [book.get_sheet_by_name(name, load_merged_cells=False) for name in names])
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise BiofsError(
             f"{source} is not a whole Excel workbook ({error}). Save it again as .xlsx; if it is an archive, unpack it."
