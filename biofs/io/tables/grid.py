@@ -100,14 +100,18 @@ class TextGrid(Grid):
 
     def texts(self, rows: Any, columns: Any) -> Array:
         wanted, order = np.unique(np.asarray(columns, np.int64), return_inverse=True)
-        rows = np.asarray(rows, np.int64)
         cells: list[str] = []
-        lengths = np.diff(self._rows[:, 0], append=len(self._data))
-        for block in blocks(len(rows), wanted[-1] + 1) if len(wanted) else ():
-            out = np.empty((lengths[rows[block]] + len(wanted)).sum(), np.uint8)
-            size = fields.gather(self._data, self._rows[rows[block]], wanted, ord(self.separator), self._quote, out)
-            cells += map(str.strip, unicodedata.normalize("NFC", out[: size - 1].tobytes().decode()).split("\0"))
+        for run in self.undecoded(np.asarray(rows, np.int64), wanted):
+            cells += map(str.strip, unicodedata.normalize("NFC", run.decode()).split("\0"))
         return np.array(cells, dtype=np.object_).reshape(len(rows), len(wanted))[:, order]
+
+    def undecoded(self, rows: Array, columns: Array) -> Iterator[bytes]:
+        """Runs of cells with a zero byte between them. ``columns`` are in rising order."""
+        lengths = np.diff(self._rows[:, 0], append=len(self._data))
+        for block in blocks(len(rows), columns[-1] + 1) if len(columns) else ():
+            out = np.empty((lengths[rows[block]] + len(columns)).sum(), np.uint8)
+            size = fields.gather(self._data, self._rows[rows[block]], columns, ord(self.separator), self._quote, out)
+            yield out[: size - 1].tobytes()
 
     def _likeliest_separator(self, start: int) -> str:
         """The one that cuts the most lines into the same number of fields."""

@@ -20,14 +20,16 @@ from biofs.io.tables.grid import MAX_CELLS, TextGrid
 
 def read_htseq(folder: Path, sheet: Path | None) -> AnnData:
     files = _count_files(folder, sheet)
-    genes, first = _counts(files[0])
+    first = _count_grid(files[0])
+    genes, spelling = _genes(first), _spelling(first)
     if len(files) * len(genes) > MAX_CELLS:
         raise BiofsError(f"{folder} is past the limit of {MAX_CELLS:,} counts. Keep fewer samples.")
     X = np.empty((len(files), len(genes)))
-    X[0] = first
+    X[0] = first.values[:, -1]
     for row, file in progress(enumerate(files[1:], 1), len(files) - 1, "Reading"):
-        own, counts = _counts(file)
-        if not np.array_equal(own, genes):
+        grid = _count_grid(file)
+        counts = grid.values[:, -1]
+        if _spelling(grid) != spelling and not np.array_equal(own := _genes(grid), genes):
             if sorted(own) != sorted(genes):
                 raise BiofsError(
                     f"{file} and {files[0].name} list different genes ({listing(sorted(set(own) ^ set(genes)), 3)}). "
@@ -57,7 +59,7 @@ def _count_files(folder: Path, sheet: Path | None) -> list[Path]:
     return [file for file, ending in endings.items() if ending == commonest]
 
 
-def _counts(file: Path) -> tuple[Array, Array]:
+def _count_grid(file: Path) -> TextGrid:
     grid = TextGrid(content_of(file), str(file))
     # With --additional-attr, text stands between the gene and its count.
     wrong = (grid.kinds[:, -1] != WHOLE) | (grid.kinds[:, 1:-1] == WHOLE).all(axis=0).any() | (grid.widths < 2)
@@ -66,7 +68,16 @@ def _counts(file: Path) -> tuple[Array, Array]:
             f"Line {grid.lines[wrong.argmax()]} of {file} is not a gene and its count, as htseq-count writes them. "
             "Keep only count files in the folder, or give the path of one table."
         )
-    return grid.texts(np.arange(len(grid.lines)), [0])[:, 0], grid.values[:, -1]
+    return grid
+
+
+def _genes(grid: TextGrid) -> Array:
+    return grid.texts(np.arange(len(grid.lines)), [0])[:, 0]
+
+
+def _spelling(grid: TextGrid) -> list[bytes]:
+    """Comparing these spares making the same strings for every file."""
+    return list(grid.undecoded(np.arange(len(grid.lines)), np.zeros(1, np.int64)))
 
 
 def _without_shared_ending(names: list[str]) -> list[str]:
