@@ -14,7 +14,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import chi2, f_classif
 from sklearn.metrics import mutual_info_score
 from sklearn.model_selection import cross_val_score
-from sklearn.preprocessing import minmax_scale
+from sklearn.preprocessing import minmax_scale, scale
 from sklearn.svm import SVC
 
 from biofs import selectors
@@ -65,6 +65,17 @@ def test_linear_models_weigh_as_scikit_learns(classes):
     for kind, model in models.items():
         expected = np.abs(model.fit(Z, targets).coef_).reshape(-1, 400).sum(axis=0)
         np.testing.assert_allclose(kind(3).fit(Z, y).scores_, expected, atol=2e-3 * expected.max())
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("shape", [(30, 80), (80, 30)])
+def test_least_squares_of_any_shape_with_copies_and_constants(shape, form):
+    X, y = np.random.default_rng(0).poisson(0.7, shape).astype(float), np.arange(shape[0]) % 3
+    X[:, 1], X[:, 2], X[1] = X[:, 0], 4, X[0]
+    for ours, alpha in ((selectors.LinearRegression(3), 0), (selectors.Ridge(3), 10)):
+        model = linear_model.Ridge(alpha) if alpha else linear_model.LinearRegression()
+        expected = np.abs(model.fit(scale(X), np.eye(3)[y]).coef_).sum(axis=0)
+        np.testing.assert_allclose(ours.fit(form(X), y).scores_, expected, atol=1e-8)
 
 
 def test_the_forest_is_scikit_learns():

@@ -26,7 +26,8 @@ def study():
     return biofs.datasets.simulate_array(60, 1200, effect=1)
 
 
-def test_folds_shuffles_comparisons_and_scans(client, study):
+@pytest.mark.parametrize("backend", ["dask", "loky"])
+def test_folds_shuffles_comparisons_and_scans(client, study, backend):
     def everything():
         adata = biofs.tl.select(study, n_repeats=1, copy=True)
         biofs.tl.permutation_test(adata, n_permutations=5)
@@ -37,7 +38,7 @@ def test_folds_shuffles_comparisons_and_scans(client, study):
         return adata.var, biofs.get.predictions(adata), null, compared, biofs.get.interactions(snps)
 
     local = everything()
-    with parallel_config(backend="dask"):
+    with parallel_config(backend=backend):
         remote = everything()
     assert all(here.equals(there) for here, there in zip(local, remote, strict=True))
 

@@ -85,8 +85,8 @@ def test_unused_rows_stay_on_disk(backed, store, monkeypatch):
 @pytest.mark.parametrize("store", STORES)
 @pytest.mark.parametrize("simulate", [biofs.datasets.simulate_counts, biofs.datasets.simulate_array])
 def test_expression_read_in_parts_is_that_of_the_whole(backed, store, simulate, monkeypatch):
-    monkeypatch.setattr("biofs.transforms._normalise._BLOCK_ROWS", 25)
-    monkeypatch.setattr("biofs.get._values._BLOCK_ROWS", 25)
+    monkeypatch.setattr("biofs.transforms._normalise.BLOCK_ROWS", 25)
+    monkeypatch.setattr("biofs.get._values.BLOCK_ROWS", 25)
     adata = simulate(70, 1200)
     X, y = adata.X.astype(np.float64), (adata.obs["label"] != adata.obs["label"].iloc[0]).to_numpy(np.intp)
     adata.X = store(X)

@@ -16,7 +16,7 @@ from biofs._expression import Expression, symbols_of
 from biofs._matrix import Array
 from biofs.get._selection import current_symbols, panel, selection
 from biofs.transforms import Normalisation
-from biofs.transforms._normalise import _BLOCK_ROWS
+from biofs.transforms._normalise import BLOCK_ROWS
 from biofs.transforms._scale import resolve_scale
 
 Genes = int | str | Iterable[str] | None
@@ -54,7 +54,7 @@ def _logs(
     read: Callable[[Array], Expression], rows: Array, y: Array, genes: list[str], result: Mapping[str, Any]
 ) -> tuple[Array, Normalisation]:
     """The normalisation is learnt from a few thousand samples and treats each alone, so a part at a time will do."""
-    step = -(-len(rows) // _BLOCK_ROWS)
+    step = -(-len(rows) // BLOCK_ROWS)
     typical = read(rows[::step])
     scale = resolve_scale(typical.X, result["params"]["scale"])
     if step > 1 and scale != result["data"]["scale"]:  # the data have changed, or the other samples tipped it

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from anndata import AnnData
 
-from biofs._errors import BiofsError, listing, plural, warn
+from biofs._errors import BiofsError, listing, plural, require_choice, warn
 from biofs._expression import Expression
 from biofs._matrix import Array, Matrix, dense_columns
 from biofs._settings import note
@@ -23,8 +23,7 @@ _MAGNITUDE_MARGIN = 5
 
 def gene_zscores(panel: "Panel", adata: AnnData, layer: str | None, align: str) -> tuple[Array, Array]:
     """Samples x panel genes, and which samples cannot be scored."""
-    if align not in ("sample", "cohort"):
-        raise BiofsError(f"align is {align!r}. Use 'sample' or 'cohort'.")
+    require_choice("align", align, ("sample", "cohort"))
     data, n_genes = Expression.of(adata, layer), len(panel.genes)
     X, found, by_symbol = locate(adata, data, panel.genes + panel.anchors, panel.symbols + panel.anchor_symbols)
     columns, anchors = found[:n_genes], found[n_genes:]

@@ -1,6 +1,7 @@
-"""Baselines that read a ranking from one scikit-learn model."""
+"""Baselines that read a ranking from one model."""
 
 from abc import abstractmethod
+from math import isqrt
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,10 +9,22 @@ from scipy import sparse
 from sklearn import linear_model
 from sklearn.ensemble import RandomForestClassifier
 
-from biofs._errors import require_number
+from biofs._errors import BiofsError, require_number
 from biofs._interrupts import batches, checkpoint
-from biofs._matrix import Array, Matrix, Moments, dense_columns, largest, standardised
+from biofs._matrix import (
+    MAX_DENSIFIED_CELLS,
+    Array,
+    Matrix,
+    Moments,
+    column_blocks,
+    dense_columns,
+    gram,
+    largest,
+    standardised,
+)
 from biofs.selectors._base import RankingSelector
+
+_LEAST_EIGENVALUE = 1e-12
 
 
 class _ModelRanking(RankingSelector):
@@ -30,19 +43,38 @@ def _targets(y: Array) -> Array:
     return np.eye(y.max() + 1)[y][:, int(y.max() == 1) :]
 
 
-def _coefficient_sizes(model: Any, Z: Matrix, y: Array) -> Array:
-    if sparse.issparse(Z):
-        model.set_params(tol=1e-10)  # the solver is then iterative
-    return np.abs(model.fit(Z, _targets(y)).coef_).reshape(-1, Z.shape[1]).sum(axis=0)
+def _coefficient_sizes(Z: Matrix, y: Array, alpha: float) -> Array:
+    """By the smaller Gram matrix. scikit-learn's SVD is slower and holds the GIL, and its sparse solvers crawl."""
+    if min(Z.shape) ** 2 > MAX_DENSIFIED_CELLS:
+        raise BiofsError(
+            f"Least squares needs at most {isqrt(MAX_DENSIFIED_CELLS):,} samples or as few genes, but there are "
+            f"{Z.shape[0]:,} and {Z.shape[1]:,}. Use fewer genes, or the method 'distill' or 'lasso'."
+        )
+    targets = _targets(y) - _targets(y).mean(axis=0)
+    if Z.shape[0] < Z.shape[1]:
+        duals = _solve(gram(Z), targets, alpha)
+        return np.abs(Z.T @ (duals - duals.mean(axis=0))).sum(axis=1)
+    means, scatter = Moments.of(Z).mean, np.zeros((Z.shape[1],) * 2)
+    for _, samples in column_blocks(Z.T):
+        centred = samples - means[:, None]
+        scatter += centred @ centred.T
+    return np.abs(_solve(scatter, Z.T @ targets, alpha)).sum(axis=1)
+
+
+def _solve(products: Array, right: Array, alpha: float) -> Array:
+    if alpha < _LEAST_EIGENVALUE * products.trace() or not alpha:
+        return np.linalg.pinv(products, rcond=_LEAST_EIGENVALUE, hermitian=True) @ right
+    products[np.diag_indices_from(products)] += alpha
+    return np.linalg.solve(products, right)
 
 
 class LinearRegression(_ModelRanking):
     """Rank genes by the size of their least-squares coefficients, the shortest solution if there are many."""
 
-    citation: ClassVar[str] = "scikit-learn's LinearRegression, on class indicators"
+    citation: ClassVar[str] = "Least squares as in scikit-learn's LinearRegression, on class indicators"
 
     def _weights(self, Z: Matrix, y: Array) -> Array:
-        return _coefficient_sizes(linear_model.LinearRegression(), Z, y)
+        return _coefficient_sizes(Z, y, 0)
 
 
 class Ridge(_ModelRanking):
@@ -56,7 +88,7 @@ class Ridge(_ModelRanking):
         The penalty, as for scikit-learn's ``Ridge``.
     """
 
-    citation: ClassVar[str] = "scikit-learn's Ridge, on class indicators"
+    citation: ClassVar[str] = "Ridge regression as in scikit-learn's Ridge, on class indicators"
 
     def __init__(
         self, n_genes: int | None = None, *, alpha: float = 10.0, cv: int = 5, random_state: Any = None
@@ -66,7 +98,7 @@ class Ridge(_ModelRanking):
 
     def _weights(self, Z: Matrix, y: Array) -> Array:
         require_number("alpha", self.alpha, 0)
-        return _coefficient_sizes(linear_model.Ridge(self.alpha), Z, y)
+        return _coefficient_sizes(Z, y, self.alpha)
 
 
 class Lasso(_ModelRanking):

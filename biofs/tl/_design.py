@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from anndata import AnnData
 
+from biofs._annotations.columns import require_column
 from biofs._annotations.subjects import subject_codes
 from biofs._annotations.task import Task
 from biofs._errors import BiofsError, listing
@@ -95,9 +96,7 @@ class Design:
 def batch_codes(study: Study, batch_key: str | None) -> Array:
     if batch_key is None:
         return np.zeros(len(study.y), np.intp)
-    if batch_key not in study.obs:
-        raise BiofsError(f"There is no batch column {batch_key!r}. The columns are: {listing(study.obs, 30)}.")
-    if (gaps := study.obs[batch_key].isna()).any():
+    if (gaps := require_column(study.obs, batch_key, "batch").isna()).any():
         raise BiofsError(
             f"The batch is missing for {listing(study.obs.index[gaps])}. Fill it in, or drop these samples."
         )

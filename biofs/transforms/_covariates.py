@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from biofs._annotations.columns import require_column
 from biofs._errors import BiofsError, listing
 from biofs._matrix import Array
 
@@ -24,7 +25,7 @@ class Covariate:
 
     @classmethod
     def learn(cls, obs: pd.DataFrame, name: str) -> "Covariate":
-        column = _column(obs, name)
+        column = require_column(obs, name, "covariate")
         levels = [] if column.dtype.kind in "iufb" else sorted(_as_text(column).dropna().unique())
         if len(levels) > _MAX_LEVELS:
             raise BiofsError(
@@ -38,19 +39,15 @@ class Covariate:
         return cls(name, levels, np.nanmean(terms, axis=0), np.where(sd > 0, sd, 1))
 
     def unknown_levels(self, obs: pd.DataFrame) -> list[str]:
-        return sorted(set(_as_text(_column(obs, self.name)).dropna()) - set(self.levels)) if self.levels else []
+        if not self.levels:
+            return []
+        return sorted(set(_as_text(require_column(obs, self.name, "covariate")).dropna()) - set(self.levels))
 
 
 def covariate_zscores(covariates: Sequence[Covariate], obs: pd.DataFrame) -> Array:
     """Samples x terms."""
-    parts = [(_terms(_column(obs, c.name), c.levels) - c.mean) / c.sd for c in covariates]
+    parts = [(_terms(require_column(obs, c.name, "covariate"), c.levels) - c.mean) / c.sd for c in covariates]
     return np.nan_to_num(np.hstack([np.empty((len(obs), 0)), *parts]))
-
-
-def _column(obs: pd.DataFrame, name: str) -> pd.Series:
-    if name not in obs:
-        raise BiofsError(f"There is no covariate column {name!r}. The columns are: {listing(obs, 30)}.")
-    return obs[name]
 
 
 def _as_text(column: pd.Series) -> pd.Series:

@@ -24,7 +24,7 @@ from biofs.transforms._scale import LOG_CEILING, WIDE, Samples
 MIN_ANCHORS = 50
 _MAX_ANCHORS = 1000
 GENOME_WIDE = 1000
-_BLOCK_ROWS = 2000
+BLOCK_ROWS = 2000
 _MARGIN = 1.25
 _UNEVEN_LEVELS = 0.2
 _SIGNAL_SHARE = 0.25
@@ -68,7 +68,7 @@ class Normalisation:
     @classmethod
     def learn(cls, X: Matrix, scale: str, y: Array | None = None) -> tuple[Self, Array]:
         """Return the normalisation and its anchor columns. Without ``y``, arrays are taken as normalised."""
-        rows = slice(None, None, -(-X.shape[0] // _BLOCK_ROWS))
+        rows = slice(None, None, -(-X.shape[0] // BLOCK_ROWS))
         typical = X[rows]
         brightness = _column_means(_without_gaps(typical))
         statistic, anchors, reference = _choose_anchors(typical, scale, brightness)
@@ -163,8 +163,8 @@ class Normalisation:
     def _compare(self, X: Matrix, anchors: Array) -> _Comparison:
         levels, slopes, scatters = np.zeros(X.shape[0]), np.ones(X.shape[0]), np.zeros(X.shape[0])
         anchors = anchors[: len(self.reference)]
-        for start in range(0, X.shape[0], _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
+        for start in range(0, X.shape[0], BLOCK_ROWS):
+            rows = slice(start, start + BLOCK_ROWS)
             if self.statistic == "total":
                 levels[rows] = _total_levels(X[rows], anchors, self.reference)
             elif self.statistic == "median":
