@@ -4,6 +4,7 @@
 """
 
 from fractions import Fraction
+from string import ascii_letters
 
 import numba
 import numpy as np
@@ -25,6 +26,7 @@ _WORDS |= {sign + word: float(sign + word) for sign in ("", "+", "-") for word i
 _LONGEST_WORD = 9
 _WORD_CODES = np.array([sum((byte | _LOWER_CASE) << 7 * i for i, byte in enumerate(w.encode())) for w in _WORDS])
 _WORD_VALUES = np.array(list(_WORDS.values()))
+_STARTS_NAME = np.isin(np.arange(256), [ord(c) for c in ascii_letters if c.lower() not in {w[0] for w in _WORDS}])
 
 _EXACT_POWER, _MAX_POWER = 22, 280
 _EXACT_POWERS = [Fraction(10) ** power for power in range(-_MAX_POWER, _MAX_POWER + 1)]
@@ -214,6 +216,11 @@ def parse(data: Array, rows: Array, separator: int, quote: int, kinds: Array, va
                 end, count = end + 1, count * 10 + (_byte(data, end) - _ZERO)
             if (_byte(data, end) == separator) & (0 < end - at < 18):  # a plain count needs no call
                 kinds[row, column], values[row, column], at = WHOLE, count, end + 1
+                continue
+            if _STARTS_NAME[_byte(data, at)]:  # nor does a plain name
+                while not _ends_field(_byte(data, end), separator):
+                    end += 1
+                kinds[row, column], values[row, column], at = TEXT, np.nan, end + 1
                 continue
             kind, value, end = _number(data, at, separator)
             if kind == TEXT or not _ends_field(_byte(data, end), separator):
