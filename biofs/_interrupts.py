@@ -4,13 +4,17 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, wait
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
+from copy import copy
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
+from sklearn import get_config, set_config
 
 from biofs._kernels import Array
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
 _PATIENCE_SECONDS = 0.5
 _OPERATIONS_PER_CALL = 100_000_000
 
@@ -52,9 +56,11 @@ def interruptible(work: Callable[[], T], flag: Array | None = None) -> T:
     if not on_main_thread:
         return context.run(work)
     outcome: Future[T] = Future()
+    config = get_config()  # each thread has its own
 
     def report() -> None:
         try:
+            set_config(**config)
             outcome.set_result(context.run(work))
         except BaseException as error:
             outcome.set_exception(error)
@@ -69,3 +75,16 @@ def interruptible(work: Callable[[], T], flag: Array | None = None) -> T:
         wait([outcome], _PATIENCE_SECONDS)
         raise
     return outcome.result()
+
+
+def all_or_nothing(fit: F) -> F:
+    """Run an estimator's method on a copy, so that one that is cut short leaves no mixture of two fits."""
+
+    @wraps(fit)
+    def guarded(self: Any, *arguments: Any, **options: Any) -> Any:
+        trial = copy(self)
+        result = fit(trial, *arguments, **options)
+        self.__dict__ = trial.__dict__
+        return self if result is trial else result
+
+    return cast(F, guarded)

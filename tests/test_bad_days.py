@@ -12,11 +12,14 @@ import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
 import pytest
+import sklearn
 
 import biofs
 from biofs import BiofsError
 from biofs._interrupts import interruptible, new_flag
+from biofs._matrix import Moments
 
 
 def python(code, *arguments, **options):
@@ -75,6 +78,36 @@ def test_ctrl_c_is_heard_while_an_estimator_is_inside_a_long_call():
     with pytest.raises(KeyboardInterrupt):
         Deaf(2).fit(adata.X, adata.obs["label"])
     release.set()
+
+
+@pytest.mark.parametrize("kind", [biofs.selectors.FTest, biofs.transforms.FDRFilter, biofs.transforms.Prepare])
+def test_a_refit_that_is_cut_short_leaves_the_old_fit(kind, array, monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    table, y = array.to_df(), array.obs["label"]
+    fitted = kind(**({"min_genes": 1} if kind is biofs.transforms.FDRFilter else {})).fit(table, y)
+    expected = fitted.transform(table)
+    monkeypatch.setattr(Moments, "of", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fitted.fit(table.iloc[:, ::-1], y)
+    np.testing.assert_array_equal(fitted.transform(table), expected)
+
+
+def test_scikit_learns_settings_follow_the_work_to_its_thread():
+    with sklearn.config_context(working_memory=7):
+        assert interruptible(sklearn.get_config)["working_memory"] == 7
+
+
+@pytest.mark.parametrize("method", ["svm_rfe", "svm_rfe_po", "ef_bdba", "iwd", "relieff", "bde"])
+def test_too_many_samples_are_refused_before_any_fold_is_fitted(method, monkeypatch):
+    adata, selector = biofs.datasets.simulate_counts(6000, 30), biofs.selectors.METHODS[method]()
+    monkeypatch.setattr(Moments, "of", None)
+    message = f"{type(selector).__name__} .* at most 5,000, but there are 6,000.*'distill'"
+    with pytest.raises(BiofsError, match=message):
+        biofs.tl.select(adata, method=method)
+    with pytest.raises(BiofsError, match=message):
+        selector.fit(adata.X, adata.obs["label"])
 
 
 WRITE = """
@@ -151,10 +184,3 @@ def test_a_panel_of_absurd_size_is_refused(array, tmp_path):
         file.truncate(10**10)
     for name in ("wide.json", "long.json"):
         assert "not a whole biofs panel" in refused_under_a_memory_cap("predict", tmp_path / name, "example:leukemia")
-
-
-@pytest.mark.parametrize("method", ["ef_bdba", "svm_rfe", "svm_rfe_po", "relieff"])
-def test_too_many_samples_for_a_pairwise_method(method):
-    adata = biofs.datasets.simulate_array(5_200, 20)
-    with pytest.raises(BiofsError, match=r"at most 5,000.*'distill'"):
-        biofs.tl.select(adata, method=method)

@@ -61,6 +61,9 @@ class Recipe:
 
     def fit(self, study: Study, rows: Array | None = None) -> Fit:
         """Fit to the study or, in a fold, to some of its rows. A fold makes do if too few genes are left."""
+        for step in (self.prefilter, self.selector):
+            if isinstance(step, Selector):
+                step.require_size(len(study.y), 1)  # how many genes reach it is not yet known
         in_fold, rows = rows is not None, np.arange(len(study.y)) if rows is None else rows
         y, subjects, obs = study.y[rows], study.subjects[rows], study.obs.iloc[rows]
         prepared = prepare(study.X[rows], self.scale, y, clean=self.selector.cleans_outliers(), overwrite=True)

@@ -14,8 +14,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from biofs._errors import BiofsError, require_number
-from biofs._interrupts import checkpoint, interruptible
-from biofs._matrix import Array, Matrix, dense_columns, zscores
+from biofs._interrupts import all_or_nothing, checkpoint, interruptible
+from biofs._matrix import Array, Matrix, dense_columns, require_pairwise_size, zscores
 from biofs._parallel import single_blas_thread
 from biofs.scoring import Classifier, Logistic, inner_folds, splits_of
 from biofs.scoring._calibration import best_sharpness
@@ -50,10 +50,12 @@ class Selector(SelectorMixin, BaseEstimator):
     """
 
     citation: ClassVar[str] = ""
+    _compares_all_pairs: ClassVar[bool] = False
     n_genes: int | None
     cv: int
     random_state: Any
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the genes. Samples that share a value of ``groups`` stay in one inner fold."""
         if _is_ready(X, y):  # scikit-learn's checks take as long as a small filter does
@@ -79,6 +81,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
         A recipe that gives z-scores passes each gene's standard deviation as ``units``.
         """
+        self.require_size(*X.shape)
         self._units = units
         self.sharpness_: float | None = None
         self.n_features_in_ = X.shape[1]
@@ -91,6 +94,11 @@ class Selector(SelectorMixin, BaseEstimator):
         self.folds_: Array | None = None
         self.selected_, self.scores_ = self._select(X, y, groups, check_random_state(self.random_state))
         return self
+
+    def require_size(self, n_samples: int, n_genes: int) -> None:
+        """Refuse a matrix past the method's limit."""
+        if self._compares_all_pairs:
+            require_pairwise_size(n_samples, type(self).__name__)
 
     @abstractmethod
     def _select(self, X: Matrix, y: Array, groups: Array | None, random: np.random.RandomState) -> tuple[Array, Array]:

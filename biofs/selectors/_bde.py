@@ -9,7 +9,7 @@ from scipy.special import expit
 from biofs._errors import require_number
 from biofs._interrupts import checkpoint
 from biofs._kernels.bdba import trim
-from biofs._matrix import Array, Matrix, Moments, dense_columns, largest, require_pairwise_size, zscores
+from biofs._matrix import Array, Matrix, Moments, dense_columns, largest, zscores
 from biofs.scoring import SVM, SubsetScorer, inner_folds
 from biofs.selectors._base import Selector
 
@@ -35,6 +35,7 @@ class BDE(Selector):
         Seeds the folds and the search.
     """
 
+    _compares_all_pairs: ClassVar[bool] = True
     citation: ClassVar[str] = "Binary differential evolution, as in Li et al., BMC Bioinformatics 24:130 (2023)"
 
     def __init__(
@@ -66,7 +67,6 @@ class BDE(Selector):
             require_number(name, getattr(self, name), least, whole=True)
         require_number("mutation", self.mutation, 0)
         require_number("crossover", self.crossover, 0, 1)
-        require_pairwise_size(len(y), "BDE")
         self.folds_ = inner_folds(y, groups, self.cv, random)
         rng, fisher = np.random.default_rng(random.randint(2**31)), Moments.of(X, y).fisher
         pool = largest(fisher, self.pool_size)

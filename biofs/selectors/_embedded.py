@@ -45,11 +45,6 @@ def _targets(y: Array) -> Array:
 
 def _coefficient_sizes(Z: Matrix, y: Array, alpha: float) -> Array:
     """By the smaller Gram matrix. scikit-learn's SVD is slower and holds the GIL, and its sparse solvers crawl."""
-    if min(Z.shape) ** 2 > MAX_DENSIFIED_CELLS:
-        raise BiofsError(
-            f"Least squares needs at most {isqrt(MAX_DENSIFIED_CELLS):,} samples or as few genes, but there are "
-            f"{Z.shape[0]:,} and {Z.shape[1]:,}. Use fewer genes, or the method 'distill' or 'lasso'."
-        )
     targets = _targets(y) - _targets(y).mean(axis=0)
     if Z.shape[0] < Z.shape[1]:
         duals = _solve(gram(Z), targets, alpha)
@@ -68,7 +63,16 @@ def _solve(products: Array, right: Array, alpha: float) -> Array:
     return np.linalg.solve(products, right)
 
 
-class LinearRegression(_ModelRanking):
+class _LeastSquares(_ModelRanking):
+    def require_size(self, n_samples: int, n_genes: int) -> None:
+        if min(n_samples, n_genes) ** 2 > MAX_DENSIFIED_CELLS:
+            raise BiofsError(
+                f"{type(self).__name__} needs at most {isqrt(MAX_DENSIFIED_CELLS):,} samples or as few genes, but "
+                f"there are {n_samples:,} and {n_genes:,}. Use fewer genes, or the method 'distill' or 'lasso'."
+            )
+
+
+class LinearRegression(_LeastSquares):
     """Rank genes by the size of their least-squares coefficients, the shortest solution if there are many."""
 
     citation: ClassVar[str] = "Least squares as in scikit-learn's LinearRegression, on class indicators"
@@ -77,7 +81,7 @@ class LinearRegression(_ModelRanking):
         return _coefficient_sizes(Z, y, 0)
 
 
-class Ridge(_ModelRanking):
+class Ridge(_LeastSquares):
     """Rank genes by the size of their ridge coefficients.
 
     Parameters

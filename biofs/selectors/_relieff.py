@@ -9,7 +9,7 @@ from scipy import sparse
 from biofs._errors import require_number
 from biofs._interrupts import checkpoint
 from biofs._kernels import relief
-from biofs._matrix import Array, Matrix, largest, require_pairwise_size
+from biofs._matrix import Array, Matrix, largest
 from biofs.selectors._base import RankingSelector
 
 _BLOCK = 1024
@@ -26,6 +26,7 @@ class ReliefF(RankingSelector):
         How many of each class's nearest samples a sample is compared with.
     """
 
+    _compares_all_pairs: ClassVar[bool] = True
     citation: ClassVar[str] = "ReliefF, with neighbours from every class weighted by its share"
 
     def __init__(
@@ -41,7 +42,6 @@ class ReliefF(RankingSelector):
 
 
 def relieff_scores(X: Matrix, y: Array, n_neighbors: int = 10) -> Array:
-    require_pairwise_size(len(y), "ReliefF")
     kept, distances = [] if sparse.issparse(X) else list(_scaled_blocks(X)), np.zeros((len(y), len(y)))
     for block in kept or _scaled_blocks(X):
         checkpoint()

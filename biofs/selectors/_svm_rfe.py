@@ -33,6 +33,7 @@ class SVMRFE(RankingSelector):
         As for ``SVC``. The ranking is sensitive to a loose ``tol``.
     """
 
+    _compares_all_pairs: ClassVar[bool] = True
     citation: ClassVar[str] = "Guyon et al., Machine Learning (2002)"
 
     def __init__(

@@ -14,6 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from biofs._errors import BiofsError, listing, plural, warn
+from biofs._interrupts import all_or_nothing
 from biofs._matrix import Array, Matrix
 from biofs.transforms._design import Design
 from biofs.transforms._differential import TESTS, Tested
@@ -69,6 +70,7 @@ class FDRFilter(SelectorMixin, BaseEstimator):
         self.covariates = covariates
         self.min_genes = min_genes
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any, obs: pd.DataFrame | None = None) -> Self:
         """Test values as measured, with the first class in sorted order as the reference."""
         X, y = validate_data(

@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from biofs._interrupts import all_or_nothing
 from biofs._matrix import Array
 from biofs.transforms._prepare import prepare
 
@@ -31,6 +32,7 @@ class Prepare(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.fit_transform(X, y)
         return self
 
+    @all_or_nothing
     def fit_transform(self, X: Any, y: Any = None) -> Array:
         X = self._checked(X, reset=True)
         is_classes = y is not None and type_of_target(y) in ("binary", "multiclass")

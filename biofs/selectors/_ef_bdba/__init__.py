@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from biofs._errors import require_choice, require_number
-from biofs._matrix import Array, Matrix, Moments, dense_columns, require_pairwise_size, zscores
+from biofs._matrix import Array, Matrix, Moments, dense_columns, zscores
 from biofs.scoring import SVM, SubsetScorer, inner_folds
 from biofs.selectors._base import Selector
 from biofs.selectors._ef_bdba.pool import ensemble_pool
@@ -56,6 +56,7 @@ class EFBDBA(Selector):
         How many distinct subsets were scored.
     """
 
+    _compares_all_pairs: ClassVar[bool] = True
     citation: ClassVar[str] = "Li, Chi, Yu and Xie, BMC Bioinformatics 24:130 (2023), doi:10.1186/s12859-023-05247-7"
 
     def __init__(
@@ -99,7 +100,6 @@ class EFBDBA(Selector):
 
     def _select(self, X: Matrix, y: Array, groups: Array | None, random: np.random.RandomState) -> tuple[Array, Array]:
         self._check_parameters()
-        require_pairwise_size(len(y), "EF-BDBA")
         self.folds_ = inner_folds(y, groups, self.cv, random)
         rng = np.random.default_rng(random.randint(2**31))
         fisher = Moments.of(X, y).fisher

@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from biofs._errors import require_choice, require_number
 from biofs._interrupts import checkpoint
 from biofs._kernels.iwd import SOIL_LIMIT, walk
-from biofs._matrix import Array, Matrix, Moments, dense_columns, largest, require_pairwise_size, zscores
+from biofs._matrix import Array, Matrix, Moments, dense_columns, largest, zscores
 from biofs.scoring import NaiveBayes, inner_folds
 from biofs.selectors._base import Selector
 from biofs.selectors._iwd.fitness import Fitness
@@ -53,6 +53,7 @@ class IWD(Selector):
         The chosen subset's fitness on the search's own folds, which is optimistic.
     """
 
+    _compares_all_pairs: ClassVar[bool] = True
     citation: ClassVar[str] = (
         "Alhenawi, Al-Sayyed, Hudaib and Mirjalili, Computational Biology and Chemistry (2023), "
         "doi:10.1016/j.compbiolchem.2022.107809"
@@ -90,7 +91,6 @@ class IWD(Selector):
             require_number(name, getattr(self, name), 1, whole=True)
         require_number("soil", self.soil, 0, SOIL_LIMIT)
         require_number("velocity", self.velocity, 0)
-        require_pairwise_size(len(y), "IWD")
         self.folds_ = inner_folds(y, groups, self.cv, random)
         filters = [Moments.of(X, y).fisher, Levels.of(X).information(y), relieff_scores(X, y)]
         scores = rankdata(filters, axis=1).mean(axis=0) / X.shape[1]

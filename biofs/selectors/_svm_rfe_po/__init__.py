@@ -10,7 +10,7 @@ from biofs import transforms
 from biofs._errors import require_choice, require_number
 from biofs._interrupts import batches
 from biofs._kernels.rbf import add_margin_changes, fill_from_distances
-from biofs._matrix import Array, Matrix, column_blocks, gram, require_pairwise_size, standardised, take_columns
+from biofs._matrix import Array, Matrix, column_blocks, gram, standardised, take_columns
 from biofs.scoring import SVM, SettingScorer, inner_folds
 from biofs.selectors._base import Selector
 from biofs.selectors._elimination import LARGEST_PANEL, best_size, share_outlasted, shrinking_sizes, sort_by_merit
@@ -50,6 +50,7 @@ class SVMRFEPO(Selector):
         The setting tuned on the chosen genes, and its accuracy on the tuner's own folds, which is optimistic.
     """
 
+    _compares_all_pairs: ClassVar[bool] = True
     citation: ClassVar[str] = "Zhang et al., BioMed Research International (2018), article 7538204"
 
     def __init__(
@@ -90,7 +91,6 @@ class SVMRFEPO(Selector):
         require_choice("retune", self.retune, ("halving", "step"))
         require_number("population", self.population, 4, whole=True)
         require_number("iterations", self.iterations, 1, whole=True)
-        require_pairwise_size(len(y), "SVM-RFE-PO")
         self.folds_ = inner_folds(y, groups, self.cv, random)
         rng = np.random.default_rng(random.randint(2**31))
         scorer = SettingScorer(y, self.folds_, balanced=self.balanced)
