@@ -25,9 +25,14 @@ def summing_kernel(function: F) -> F:
     return _compile(function, fastmath={"reassoc", "contract"})
 
 
-def _compile(function: F, fastmath: Any) -> F:
+def brief_kernel(function: F) -> F:
+    """A kernel that keeps the GIL, because handing it to another thread and back would take longer than the call."""
+    return _compile(function, fastmath=False, nogil=False)
+
+
+def _compile(function: F, fastmath: Any, nogil: bool = True) -> F:
     function.__qualname__ += _stamp(function.__module__)
-    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
+    options = {"nogil": nogil, "error_model": "numpy", "fastmath": fastmath}
     try:
         return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no folder is writable, so there can be no cache

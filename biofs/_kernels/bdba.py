@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from biofs._kernels import Array, kernel
+from biofs._kernels import Array, brief_kernel, kernel
 
+_RESOLUTION = 1e10  # fitnesses that agree to ten places tie
 _VULTURE_SHARE = 0.4
 _P_FOLLOW_LEADER = 0.6
 _P_SIEGE = 0.4
@@ -96,7 +97,7 @@ def trim(subsets: Array, max_size: int, rng: np.random.Generator) -> None:
                 size -= 1
 
 
-@kernel
+@brief_kernel
 def propose(
     population: Array,
     best: int,
@@ -119,3 +120,44 @@ def propose(
             evolution_trial(population, i, scale, crossover, flip, rng, trials[i])
     trim(trials, max_size, rng)
     return trials
+
+
+@brief_kernel
+def fittest(accuracy: Array, sizes: Array, cost: float) -> int:
+    """The smallest on a tie, then the first."""
+    best, top = 0, -np.inf
+    for i in range(len(sizes)):
+        fitness = np.rint((accuracy[i] - cost * sizes[i]) * _RESOLUTION)
+        if fitness > top or (fitness == top and sizes[i] < sizes[best]):
+            best, top = i, fitness
+    return best
+
+
+@brief_kernel
+def challengers(trials: Array, population: Array, accuracy: Array, sizes: Array, cost: float) -> tuple[Array, Array]:
+    """Move the trials that are new and not empty to the front. Return their parents, and the accuracy to match each."""
+    rows, needed, count = np.empty(len(trials), np.intp), np.empty(len(trials)), 0
+    for i in range(len(trials)):
+        size = changes = 0
+        for gene in range(trials.shape[1]):
+            size += trials[i, gene]
+            changes += trials[i, gene] != population[i, gene]
+        if size and changes:
+            rows[count], needed[count] = i, accuracy[i] - cost * sizes[i] + cost * size
+            for gene in range(trials.shape[1]):
+                trials[count, gene] = trials[i, gene]
+            count += 1
+    return rows[:count], needed[:count]
+
+
+@brief_kernel
+def replace_beaten(
+    trials: Array, rows: Array, margins: Array, scores: Array, population: Array, accuracy: Array, sizes: Array
+) -> None:
+    """A trial wins if its margin over the needed accuracy is positive, or is 0 and it is no larger."""
+    for k, i in enumerate(rows):
+        margin, size = np.rint(margins[k] * _RESOLUTION), trials[k].sum()
+        if margin > 0 or (margin == 0 and size <= sizes[i]):
+            accuracy[i], sizes[i] = scores[k], size
+            for gene in range(trials.shape[1]):
+                population[i, gene] = trials[k, gene]

@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from biofs._kernels import Array, kernel
+from biofs._kernels import Array, brief_kernel, kernel
 from biofs._kernels.rbf import fill_from_distances, from_products
 from biofs._kernels.smo import solve
 
@@ -36,18 +36,29 @@ def _cross_validate(K: Array, cost: float, floor: float, problem: Problem, stop:
     return score
 
 
+@brief_kernel
+def pack(subsets: Array) -> tuple[Array, Array]:
+    """Each subset as bits, and its size."""
+    bits, sizes = np.zeros((len(subsets), (subsets.shape[1] + 7) // 8), np.uint8), np.zeros(len(subsets), np.int64)
+    for s in range(len(subsets)):
+        for gene in range(subsets.shape[1]):
+            bits[s, gene >> 3] |= subsets[s, gene] << (gene & 7)
+            sizes[s] += subsets[s, gene]
+    return bits, sizes
+
+
 @kernel
 def score_subsets(
-    genes: Array, subsets: Array, gammas: Array, floors: Array, problem: Problem, K: Array, stop: Array
+    genes: Array, subsets: Array, rows: Array, gammas: Array, floors: Array, problem: Problem, K: Array, stop: Array
 ) -> Array:
-    """Cross-validate each subset, for as long as it can reach its floor. A gamma of 0 is the linear kernel."""
-    scores, values = np.empty(len(subsets)), np.empty_like(genes)
-    for s in range(len(subsets)):
+    """Cross-validate these rows' subsets while they can reach their floors. A gamma of 0 is the linear kernel."""
+    scores, values = np.empty(len(rows)), np.empty_like(genes)
+    for s in range(len(rows)):
         if stop[0]:
             break
         size = 0
         for gene in range(len(genes)):
-            if subsets[s, gene]:
+            if subsets[rows[s], gene]:
                 for t in range(len(K)):
                     values[size, t] = genes[gene, t]
                 size += 1

@@ -54,7 +54,7 @@ class SubsetScorer:
         returned: a search need not know by how much a trial lost.
         """
         floors = np.full(len(subsets), -np.inf) if floors is None else floors - ROUNDING
-        packed = np.packbits(subsets, axis=1)
+        packed, sizes = kernels.pack(subsets)
         keys = packed.view(f"V{packed.shape[1]}").ravel().tolist()
         wanted: dict[bytes, int] = {}
         for row, (key, floor) in enumerate(zip(keys, floors.tolist(), strict=True)):
@@ -63,9 +63,10 @@ class SubsetScorer:
                 wanted[key] = row
         if wanted:
             rows = np.fromiter(wanted.values(), np.intp)
-            new, floors = subsets[rows], floors[rows]
-            gammas = self._svm.gammas(new.sum(axis=1))
-            scores = kernels.score_subsets(self._genes, new, gammas, floors, self._problem, self._kernel, stop_flag())
+            floors, gammas = floors[rows], self._svm.gammas(sizes[rows])
+            scores = kernels.score_subsets(
+                self._genes, subsets, rows, gammas, floors, self._problem, self._kernel, stop_flag()
+            )
             checkpoint()
             # Rounded, so that equal accuracies compare equal whichever samples were missed.
             entries = zip(scores.round(12).tolist(), (scores >= floors).tolist(), strict=True)

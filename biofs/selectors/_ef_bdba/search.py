@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from biofs._interrupts import checkpoint
-from biofs._kernels.bdba import propose, trim
+from biofs._kernels.bdba import challengers, fittest, propose, replace_beaten, trim
 from biofs._matrix import Array
 
 _START_DENSITY = 0.15
@@ -43,25 +43,15 @@ class Search:
             scale = self.f_min + (1 - t + 1 / self.generations) * (self.f_max - self.f_min)
             crossover = self.alpha * (1 - np.tanh(t))
 
-            fitness = accuracy - cost * sizes
-            best = _fittest(fitness, sizes)
-            trials = propose(
-                population, best, fitness[best], t, scale, crossover, flip, self.reverse_transfer, max_size, rng
-            )
-            rows = np.flatnonzero(trials.any(axis=1) & (trials != population).any(axis=1))
+            best = fittest(accuracy, sizes, cost)
+            top = accuracy[best] - cost * sizes[best]
+            trials = propose(population, best, top, t, scale, crossover, flip, self.reverse_transfer, max_size, rng)
+            rows, needed = challengers(trials, population, accuracy, sizes, cost)
             if len(rows):
-                trials = trials[rows]
-                trial_sizes = trials.sum(axis=1)
-                needed = fitness[rows] + cost * trial_sizes
-                trial_accuracy = score(trials, needed)
-                gain = (trial_accuracy - needed).round(10)
-                wins = (gain > 0) | ((gain == 0) & (trial_sizes <= sizes[rows]))
-                rows = rows[wins]
-                population[rows], accuracy[rows] = trials[wins], trial_accuracy[wins]
-                sizes[rows] = trial_sizes[wins]
-                fitness = accuracy - cost * sizes
-                best = _fittest(fitness, sizes)
-            history.append((generation, fitness[best], accuracy[best], sizes[best]))
+                scores = score(trials[: len(rows)], needed)
+                replace_beaten(trials, rows, scores - needed, scores, population, accuracy, sizes)
+                best = fittest(accuracy, sizes, cost)
+            history.append((generation, accuracy[best] - cost * sizes[best], accuracy[best], sizes[best]))
         return population[best], pd.DataFrame(history, columns=["generation", "fitness", "accuracy", "n_genes"])
 
     def _start(self, length: int, max_size: int, rng: np.random.Generator) -> Array:
@@ -70,7 +60,3 @@ class Search:
             population[empty] = rng.random((empty.sum(), length)) < _START_DENSITY
         trim(population, max_size, rng)
         return population
-
-
-def _fittest(fitness: Array, sizes: Array) -> int:
-    return int(np.lexsort((sizes, -fitness.round(10)))[0])
