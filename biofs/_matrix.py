@@ -166,7 +166,9 @@ def zscores(X: Array) -> Array:
     """Standardise the columns of a dense matrix. Constant ones become 0."""
     spread = Moments.of(X)
     sd = spread.sd
-    return (X - spread.mean) / np.where(sd > 0, sd, np.inf)
+    centred = X - spread.mean
+    centred /= np.where(sd > 0, sd, np.inf)
+    return centred
 
 
 def standardised(X: Matrix) -> Matrix:

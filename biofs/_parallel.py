@@ -61,6 +61,8 @@ def run_tasks(tasks: Sequence[Callable[[], T]], n_jobs: int | None, description:
     """Run the tasks on threads, or on the joblib backend in force, and return their results in order."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise BiofsError(f"n_jobs is {n_jobs!r}. Give a number of cores, or None for all of them.")
+    if len(tasks) == 1 and dask_client() is None:
+        n_jobs = 1  # joblib's pool looks for results only every 10 ms
     parallel, stop = Parallel(n_jobs=n_jobs or -1, prefer="threads", return_as="generator"), new_flag()
     with single_blas_thread():
         try:

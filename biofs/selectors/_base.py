@@ -56,6 +56,7 @@ class Selector(SelectorMixin, BaseEstimator):
     random_state: Any
 
     @all_or_nothing
+    @single_blas_thread()
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the genes. Samples that share a value of ``groups`` stay in one inner fold."""
         if _is_ready(X, y):  # scikit-learn's checks take as long as a small filter does
@@ -72,9 +73,8 @@ class Selector(SelectorMixin, BaseEstimator):
             X = X.copy()
             X.sum_duplicates()
         work = partial(self.fit_checked, X, codes, None if groups is None else np.asarray(groups))
-        with single_blas_thread():
-            # On small data no call is long, and a thread would cost as much as a filter does.
-            return work() if len(y) <= _FEW_SAMPLES and X.size <= _FEW_VALUES else interruptible(work)
+        # On small data no call is long, and a thread would cost as much as a filter does.
+        return work() if len(y) <= _FEW_SAMPLES and X.size <= _FEW_VALUES else interruptible(work)
 
     def fit_checked(self, X: Matrix, y: Array, groups: Array | None, *, units: Array | None = None) -> Self:
         """``fit`` for a matrix that is known to be finite, and labels that are codes 0, 1, ...

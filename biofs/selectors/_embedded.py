@@ -21,6 +21,7 @@ from biofs._matrix import (
     gram,
     largest,
     standardised,
+    take_columns,
 )
 from biofs.selectors._base import RankingSelector
 
@@ -35,7 +36,8 @@ class _ModelRanking(RankingSelector):
     def _rank(self, X: Matrix, y: Array, n_genes: int) -> tuple[Array, Array]:
         scores = self._weights(standardised(X), y)
         # The genes that a model leaves out would otherwise follow in the order of the file.
-        return np.lexsort((-Moments.of(X, y).fisher, -scores))[:n_genes], scores
+        best = np.flatnonzero(scores >= scores[largest(scores, n_genes)[-1]])
+        return best[np.lexsort((-Moments.of(take_columns(X, best), y).fisher, -scores[best]))[:n_genes]], scores
 
 
 def _targets(y: Array) -> Array:
