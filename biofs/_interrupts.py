@@ -67,13 +67,14 @@ def interruptible(work: Callable[[], T], flag: Array | None = None) -> T:
 
     try:
         # A daemon, so that a library call without checkpoints cannot hold up the program's end.
-        threading.Thread(target=report, daemon=True).start()
+        (thread := threading.Thread(target=report, daemon=True)).start()
         while not wait([outcome], _PATIENCE_SECONDS).done:  # on Windows, Ctrl-C does not end an endless wait
             pass
     except BaseException:
         flag[0] = True
         wait([outcome], _PATIENCE_SECONDS)
         raise
+    thread.join()  # so that the next thread can reuse the memory that the allocator keeps for this one
     return outcome.result()
 
 

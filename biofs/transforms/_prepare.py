@@ -33,7 +33,10 @@ class Preparation:
     def apply(self, X: Matrix, columns: Array, anchors: Array) -> Array:
         """z-scores of new samples, given where in ``X`` the genes and the anchors are."""
         logs = self.normalisation.to_log(self.normalisation.corrected(X, columns, anchors))
-        return (np.where(np.isnan(logs), self.median, logs) - self.mean) / self.sd
+        np.copyto(logs, self.median, where=np.isnan(logs))
+        logs -= self.mean
+        logs /= self.sd
+        return logs
 
 
 @dataclass(frozen=True, eq=False)
