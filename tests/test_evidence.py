@@ -7,6 +7,7 @@ from sklearn.feature_selection import SelectKBest
 
 import biofs
 from biofs import BiofsError
+from biofs.validation import _probes
 from biofs.validation._permutation import shuffled_labels
 from biofs.validation._stability import stability
 
@@ -124,3 +125,12 @@ def test_probabilities_are_calibrated(method, effect):
 def test_noise_is_called_noise_first():
     adata = biofs.tl.select(biofs.datasets.simulate_array(40, 500, n_informative=0, rng=1), copy=True)
     assert biofs.get.summary(adata).startswith("These data do not support a panel")
+
+
+def test_random_panels_score_the_same_a_part_at_a_time(counts, monkeypatch):
+    def random_scores():
+        return biofs.tl.select(counts, cv=2, n_repeats=1, copy=True).uns["selected"]["random_panels"]
+
+    whole = random_scores()
+    monkeypatch.setattr(_probes, "BLOCK_ROWS", 7)
+    np.testing.assert_equal(random_scores(), whole)

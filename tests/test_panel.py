@@ -137,6 +137,13 @@ def test_other_files_are_refused(text, message):
         Panel.from_json(text)
 
 
+def test_a_sample_without_reads_is_named_as_the_cause():
+    panel, new = trained("counts", 2000)
+    new.X[0] = 0
+    with pytest.raises(BiofsError, match="Every value is 0 in 1 of 1 sample"):
+        panel.predict(new[:1])
+
+
 def test_a_panel_of_centred_genes_refuses_uncentred_ones():
     adata = biofs.datasets.simulate_counts(60)
     adata.X = np.log1p(adata.X / adata.X.mean())

@@ -13,6 +13,7 @@ from biofs._settings import note
 from biofs.panel._matching import locate
 from biofs.transforms import prepare
 from biofs.transforms._normalise import MIN_ANCHORS
+from biofs.transforms._scale import Samples
 
 if TYPE_CHECKING:
     from biofs.panel._panel import Panel
@@ -71,6 +72,9 @@ def _each_alone(panel: "Panel", X: Matrix, columns: Array, anchors: Array) -> tu
     if not panel.anchors:
         foreign |= _has_foreign_magnitude(panel, dense_columns(X, columns))
     if foreign.mean() > 0.5:
+        samples = Samples.of(X)
+        if (blank := (samples.least == 0) & (samples.greatest == 0))[foreign].all():
+            raise BiofsError(f"Every value is 0 in {blank.sum()} of {plural(len(blank), 'sample')}. Leave those out.")
         raise BiofsError(
             f"{foreign.sum()} of {plural(len(foreign), 'sample')} are not on the scale that the panel was trained on "
             f"({normalisation.scale}). Give values processed as the training data were, with layer if they are in "

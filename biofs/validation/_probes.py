@@ -12,6 +12,7 @@ from biofs.scoring import Logistic
 from biofs.scoring._folds import thinned
 from biofs.selectors import RankingSelector
 from biofs.selectors._size import candidate_sizes
+from biofs.transforms._normalise import BLOCK_ROWS
 
 Scores = dict[tuple[str, Any], Array]
 N_RANDOM_PANELS = 20
@@ -42,14 +43,19 @@ def random_panels(seed: int, fit: Fit, y: Array, unseen: Study) -> Scores:
     n_drawn = min(N_RANDOM_PANELS * size, len(fit.prepared.columns))
     drawn = np.argsort(random.random(len(unseen.genes))[fit.prepared.columns])[:n_drawn]
     rows = thinned(np.arange(len(y)), y, _MAX_SAMPLES)
-    prepared, scores = fit.prepared.rows(rows), {}
-    known, new = prepared.zscores(drawn), prepared.apply(unseen.X, drawn)
+    prepared, models = fit.prepared.rows(rows), []
+    known, preparation = prepared.zscores(drawn), prepared.freeze(drawn)
     for panel in range(N_RANDOM_PANELS):
         genes = np.arange(panel, n_drawn, N_RANDOM_PANELS)
         if len(genes) < size:  # a narrow table has too few genes for separate panels
             genes = np.random.default_rng([seed, panel]).permutation(n_drawn)[:size]
-        scores["random", panel] = Logistic(tol=1e-3).fit(known[:, genes], y[rows]).class_scores(new[:, genes])
-    return scores
+        models.append((genes, Logistic(tol=1e-3).fit(known[:, genes], y[rows])))
+    scores = np.empty((N_RANDOM_PANELS, len(unseen.y), y.max() + 1))
+    for start in range(0, len(unseen.y), BLOCK_ROWS):  # all test cells at once would set the run's peak of memory
+        part = slice(start, start + BLOCK_ROWS)
+        new = preparation.apply(unseen.X[part], prepared.columns[drawn], prepared.anchors)
+        scores[:, part] = [model.class_scores(new[:, genes]) for genes, model in models]
+    return {("random", panel): own for panel, own in enumerate(scores)}
 
 
 def covariates_alone(fit: Fit, y: Array, unseen: Study) -> Scores:
