@@ -11,7 +11,7 @@ from scipy import sparse
 
 from biofs._errors import BiofsError
 from biofs._interrupts import batches
-from biofs._kernels import moments
+from biofs._kernels import csr, moments
 
 Array: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = Any
@@ -175,5 +175,6 @@ def standardised(X: Matrix) -> Matrix:
     """z-scores, but a sparse matrix is not centred, and so stays sparse."""
     if not sparse.issparse(X):
         return zscores(X)
-    sd = Moments.of(X).sd
-    return sparse.csr_array((X.data / np.where(sd > 0, sd, np.inf)[X.indices], X.indices, X.indptr), X.shape)
+    sd, values = Moments.of(X).sd, X.data.astype(np.float64)
+    csr.divide_columns(values, X.indices, np.where(sd > 0, sd, np.inf))
+    return sparse.csr_array((values, X.indices, X.indptr), X.shape)

@@ -82,16 +82,23 @@ def optimise(K: Array, low: Array, high: Array, dual: Array, gradient: Array, to
 
 
 @kernel
+def gradient_range(low: Array, high: Array, dual: Array, gradient: Array) -> tuple[float, float]:
+    """The greatest gradient of a sample that can rise, and the least of one that can fall."""
+    top, bottom = -np.inf, np.inf
+    for t in range(len(dual)):
+        top = max(top, gradient[t] if dual[t] < high[t] else -np.inf)
+        bottom = min(bottom, gradient[t] if dual[t] > low[t] else np.inf)
+    return top, bottom
+
+
+@kernel
 def _converge(K: Array, low: Array, high: Array, dual: Array, gradient: Array, tol: float, stop: Array) -> bool:
     """Optimise to the end. A long solve is mostly among a few samples, so it goes on in a copy of just those."""
     n = n_steps = len(dual)
     for _ in range(_MAX_STEPS // n):
         if stop[0] or optimise(K, low, high, dual, gradient, tol, n_steps):
             return True
-        top, bottom = -np.inf, np.inf
-        for t in range(n):
-            top = max(top, gradient[t] if dual[t] < high[t] else -np.inf)
-            bottom = min(bottom, gradient[t] if dual[t] > low[t] else np.inf)
+        top, bottom = gradient_range(low, high, dual, gradient)
         active, m, middle = np.empty(n, np.uint32), 0, (top + bottom) / 2
         for t in range(n):
             active[m] = t

@@ -10,7 +10,7 @@ import numpy as np
 
 from biofs._kernels import Array, kernel, summing_kernel
 from biofs._kernels.deferred import Deferred, add_outer, clear, multiply, settle
-from biofs._kernels.smo import optimise
+from biofs._kernels.smo import gradient_range, optimise
 from biofs._kernels.vectors import add, dot
 
 _MAX_ATTEMPTS = 2_000
@@ -67,15 +67,6 @@ def _newton_step(K: Deferred, machine: Machine, inverse: Deferred, tracked: Arra
         for t in range(len(dual)):
             dual[t] = min(max(dual[t] + length * move[t], low[t]), high[t])
         add(gradient, -length, change)
-
-
-@kernel
-def _is_optimal(machine: Machine, tol: float) -> bool:
-    (low, high, dual, gradient), top, bottom = machine, -np.inf, np.inf
-    for t in range(len(dual)):
-        top = max(top, gradient[t] if dual[t] < high[t] else -np.inf)
-        bottom = min(bottom, gradient[t] if dual[t] > low[t] else np.inf)
-    return top - bottom < tol
 
 
 @summing_kernel
@@ -146,7 +137,8 @@ def eliminate(
                     _newton_step(K, machine, inverse, tracked[m], work)
                 if stop[0]:
                     return
-                if _is_optimal(machine, tol) or optimise(settle(K), *machine, tol, 4 * attempt):
+                top, bottom = gradient_range(*machine)
+                if top - bottom < tol or optimise(settle(K), *machine, tol, 4 * attempt):
                     break
 
         now += 1

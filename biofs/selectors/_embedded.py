@@ -59,7 +59,7 @@ def _coefficient_sizes(Z: Matrix, y: Array, alpha: float) -> Array:
 
 
 def _solve(products: Array, right: Array, alpha: float) -> Array:
-    if alpha < _LEAST_EIGENVALUE * products.trace() or not alpha:
+    if alpha <= _LEAST_EIGENVALUE * products.trace():
         return np.linalg.pinv(products, rcond=_LEAST_EIGENVALUE, hermitian=True) @ right
     products[np.diag_indices_from(products)] += alpha
     return np.linalg.solve(products, right)
